@@ -1,0 +1,1 @@
+"""The `kbel` command. Each subcommand imports what it needs when it runs."""

@@ -1,0 +1,1 @@
+"""Links and labels to metrics and reports."""

@@ -1,0 +1,1 @@
+"""Records to token arrays. Training, indexing and linking share this code."""

@@ -1,0 +1,1 @@
+"""Entry points for training jobs. Each parses flags and calls `kbel_jax`."""
