@@ -21,10 +21,17 @@ def looks_like_json(source: Source) -> bool:
     return source.suffix in SUFFIXES or bool(re.match(r"\{(?!\{)|\[\s*(\{|\]\s*$|$)", source.head))
 
 
-def opens_with_keys(source: Source, *keys: str) -> bool:
-    """Whether the first line is a JSON object with all of these keys."""
-    first_line = source.head.partition("\n")[0]
-    return first_line.startswith("{") and all(re.search(rf'(?<!\\)"{key}"\s*:', first_line) for key in keys)
+def first_keys(source: Source) -> set[str]:
+    """The keys of the first line, if it is an object. They tell the research formats from a user's own."""
+    if not source.head.startswith("{"):
+        return set()
+    line = source.head.partition("\n")[0]
+    if line == source.head and not source.is_single_use:  # The line is longer than the head.
+        line = next(line for line in source.lines() if line.strip())
+    try:
+        return set(msgspec.json.decode(line, type=dict[str, msgspec.Raw]))
+    except (ValueError, RecursionError):
+        return set()
 
 
 def json_values(source: Source, *, numbers_as_typed: bool = False) -> Iterator[tuple[str, Any]]:

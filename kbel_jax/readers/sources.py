@@ -22,7 +22,6 @@ MAX_LINE = 8 * MAX_CHARACTERS  # JSON may spend six characters on one, and menti
 _HEAD_BYTES = 1 << 16
 _ENCODING_SAMPLE_BYTES = 1 << 26
 _COMPRESSED = (".gz", ".bz2", ".xz", ".zst")
-_SAVE_AS_UTF8 = "Save the file as UTF-8."
 
 
 def suffix_of(path: Path) -> str:
@@ -63,6 +62,10 @@ class Source:
                 self._pipe = xopen(sys.stdin.buffer if self.is_stdin else open(path, "rb"), "rb", threads=0)  # noqa: SIM115
                 if not (once and hasattr(self._pipe, "peek")):
                     self._held, self._pipe = self._pipe.read(), None
+
+    @property
+    def is_single_use(self) -> bool:
+        return self._pipe is not None
 
     @contextlib.contextmanager
     def _explained(self) -> Iterator[None]:
@@ -179,7 +182,7 @@ class Source:
         line = lines_read + error.object[: error.start].count(b"\n") + 1
         return KbelError(
             f"{self.name}, line {line}: byte 0x{error.object[error.start]:02X} is not valid here in "
-            f"{error.encoding}. {_SAVE_AS_UTF8}"
+            f"{error.encoding}. Save the file as UTF-8."
         )
 
 

@@ -2,6 +2,7 @@
 
 import dataclasses
 
+from kbel_jax.readers.sources import Source
 from kbel_jax.readers.stream import RecordStream
 from kbel_jax.records import Document
 
@@ -21,3 +22,9 @@ class CorpusOptions:
 
 class Corpus(RecordStream[Document]):
     """Streams documents. A pipe can be iterated over only once."""
+
+
+class FileCorpus(Corpus):
+    def __init__(self, source: Source, options: CorpusOptions) -> None:
+        super().__init__(source.name)
+        self.source, self.options = source, options

@@ -5,22 +5,18 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from kbel_jax.errors import KbelError
-from kbel_jax.readers.corpus.base import Corpus, CorpusOptions
+from kbel_jax.readers.corpus.base import FileCorpus
 from kbel_jax.readers.json_values import check_characters, json_values
-from kbel_jax.readers.sources import Source, check_length
+from kbel_jax.readers.sources import check_length
 from kbel_jax.records import Document, Span
 
 MAX_MENTIONS = 1_000_000  # In one document.
 _EXAMPLE = '{"text": "See Acme.", "mentions": [{"start": 4, "end": 8}]}'
 
 
-class JsonCorpus(Corpus):
-    def __init__(self, source: Source, options: CorpusOptions) -> None:
-        super().__init__(source.name)
-        self._source = source
-
+class JsonCorpus(FileCorpus):
     def records(self) -> Iterator[Document]:
-        return (parse_document(value, place) for place, value in json_values(self._source))
+        return (parse_document(value, place) for place, value in json_values(self.source))
 
 
 def parse_document(obj: Any, place: str) -> Document:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from kbel_jax.errors import KbelError
-from kbel_jax.readers.corpus.base import Corpus, CorpusOptions
+from kbel_jax.readers.corpus.base import CorpusOptions, FileCorpus
 from kbel_jax.readers.corpus.documents import JsonCorpus
 from kbel_jax.readers.json_values import SUFFIXES as JSON_SUFFIXES
 from kbel_jax.readers.sources import Source, files_under, suffix_of
@@ -17,21 +17,20 @@ def _document(source: Source, document_id: str | None, options: CorpusOptions) -
     return Document(document_id, source.text(options.encoding), place=source.name)
 
 
-class TextCorpus(Corpus):
+class TextCorpus(FileCorpus):
     def __init__(self, source: Source, options: CorpusOptions) -> None:
-        super().__init__(source.name)
+        super().__init__(source, options)
         self._document = _document(source, None if source.is_stdin else source.path.name, options)
 
     def records(self) -> Iterator[Document]:
         yield self._document
 
 
-class FolderCorpus(Corpus):
+class FolderCorpus(FileCorpus):
     """The text files at any depth, or else the JSON ones. JSON beside texts is more likely a KB or an output."""
 
     def __init__(self, source: Source, options: CorpusOptions) -> None:
-        super().__init__(source.name)
-        self._folder, self._options = source.path, options
+        super().__init__(source, options)
         self._files = files_under(source.path)
         present = {suffix_of(path) for path in self._files}
         self._is_text = options.format == "text" or (options.format is None and not present.isdisjoint(SUFFIXES))
@@ -44,6 +43,6 @@ class FolderCorpus(Corpus):
             if suffix_of(path) not in self._suffixes:
                 self.skipped[f"files that are not {'.txt or .md' if self._is_text else 'JSON'}"] += 1
             elif self._is_text:
-                yield _document(Source(path), path.relative_to(self._folder).as_posix(), self._options)
+                yield _document(Source(path), path.relative_to(self.source.path).as_posix(), self.options)
             else:
-                yield from JsonCorpus(Source(path), self._options)
+                yield from JsonCorpus(Source(path), self.options)

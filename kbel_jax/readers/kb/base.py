@@ -4,6 +4,7 @@ import dataclasses
 from collections.abc import Iterable, Iterator, Mapping
 
 from kbel_jax.errors import KbelError
+from kbel_jax.readers.sources import Source
 from kbel_jax.readers.stream import RecordStream
 from kbel_jax.readers.tables import TableOptions
 from kbel_jax.records import Entity
@@ -49,6 +50,16 @@ class KnowledgeBase(RecordStream[Entity]):
     def empty(self) -> KbelError:
         reasons = "".join(f"; skipped {count} {reason}" for reason, count in self.skipped.items())
         return KbelError(f"{self.name}: the KB is empty{reasons}. It needs at least one entity.")
+
+
+class FileKb(KnowledgeBase):
+    """A format that defines its own ids and lists."""
+
+    def __init__(self, source: Source, options: KbOptions) -> None:
+        super().__init__(source.name)
+        self.source = source
+        if options.id_column or options.list_columns or options.list_separator:
+            self.notes.append("This format has its own ids and lists, so --id-column and --list-columns do not apply.")
 
 
 def attributes_from(pairs: Iterable[tuple[str, str]]) -> Mapping[str, tuple[str, ...]]:

@@ -66,7 +66,7 @@ def _add(cells: Cells, column: str, value: Any, *, in_list: bool) -> None:
         if isinstance(value, Mapping):
             _add_all(cells, f"{column}.", value.items())
             return
-        if isinstance(value, list | tuple | set | frozenset) or getattr(value, "ndim", 0):
+        if isinstance(value, list | tuple | set | frozenset) or getattr(value, "shape", None):
             items = sorted(value, key=str) if isinstance(value, set | frozenset) else value
             texts = []
             for item in items:

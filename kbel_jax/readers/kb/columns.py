@@ -39,6 +39,7 @@ class Column:
     """Totals over every row, so that nothing inferred depends on the order of the rows."""
 
     name: str
+    separators: tuple[str, ...]  # Those to look for.
     filled: int = 0
     has_lists: bool = False
     has_text: bool = False
@@ -73,7 +74,7 @@ class Column:
         self.has_text |= len(texts) < len(cells) or bool(re.search(r"[^\W\d_]{2}|[^\W\d_\0-\xff]", joined))
         self.words += len(texts) + joined.count(" ")
         self.sentences += (joined + "\0").count(".\0")
-        for separator in _SEPARATORS:
+        for separator in self.separators:
             if separator in joined:
                 self.cells_with[separator] += sum(separator in text for text in texts)
                 self.occurrences[separator] += joined.count(separator)
@@ -117,15 +118,13 @@ class Column:
             return 1, True
         return (1, False) if self.codes == rows >= 20 else None
 
-    def separator(self, forced: str | None = None, *, is_list: bool = False) -> str | None:
+    def separator(self, *, is_list: bool) -> str | None:
         """The separator of this column's lists, if it holds any. `is_list` is the user's word that it does."""
-        if forced and is_list:
-            return forced
         if self.has_lists and not is_list:
             return None
         if self.cells_with[BRACKETS] * 2 > self.filled:
             return BRACKETS
-        for separator in [forced] if forced else _SEPARATORS:
+        for separator in self.separators:
             if separator not in _SEPARATORS or (
                 self.occurrences[separator] > 0 and (is_list or self._lists(separator))
             ):
@@ -138,6 +137,8 @@ class Column:
         share = min(cells, occurrences) / self.filled
         spaced = self.spaced_occurrences[separator] * 2 > occurrences
         words_in_part = (self.words + (0 if spaced else occurrences)) / (self.filled + occurrences)
+        if len(self.separators) == 1:  # The user named it, so only prose is spared.
+            return hinted or (words_in_part <= 12 and self.sentences * 2 <= self.filled and share >= 0.01)
         if separator == "|":  # "Home | Acme" is a title; nobody writes "a|b" in prose.
             return hinted or (words_in_part <= 12 and share >= (0.3 if spaced else 0.01))
         if separator == ",":  # "Venn, Orla" and "Acme, Inc." are single values.
@@ -148,7 +149,7 @@ class Column:
         return hinted or (separator == ";" and share >= 0.2 and not is_prose)
 
 
-def profile(rows: Iterable[Cells]) -> tuple[int, dict[str, Column]]:
+def profile(rows: Iterable[Cells], separator: str | None) -> tuple[int, dict[str, Column]]:
     """The number of rows, and the columns in order of appearance."""
     count, columns = 0, dict[str, Column]()
     rows = iter(rows)
@@ -159,7 +160,7 @@ def profile(rows: Iterable[Cells]) -> tuple[int, dict[str, Column]]:
             for name, cell in row.items():
                 by_column[name].append(cell)
         for name, cells in by_column.items():
-            columns.setdefault(name, Column(name)).add(cells, count)
+            columns.setdefault(name, Column(name, (separator,) if separator else _SEPARATORS)).add(cells, count)
     return count, columns
 
 

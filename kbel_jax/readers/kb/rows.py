@@ -25,7 +25,7 @@ class RowKb(KnowledgeBase):
     ) -> None:
         super().__init__(name)
         self._read = read
-        rows, found = inference.profile(cells for _, cells in read(self.skipped) if cells)
+        rows, found = inference.profile((cells for _, cells in read(self.skipped) if cells), options.list_separator)
         if not rows:
             raise self.empty()
         self.notes += notes
@@ -43,7 +43,7 @@ class RowKb(KnowledgeBase):
             column = None
         else:
             name = match_column(wanted, self._names, self.name, "--id-column")
-            column = columns.get(name, Column(name))
+            column = columns.get(name, Column(name, ()))
         self.notes.append(f"Ids: {f'column {_quoted(column.name)}' if column else 'row numbers'} (--id-column).")
         return column
 
@@ -55,7 +55,7 @@ class RowKb(KnowledgeBase):
             for name, column in columns.items()
             if name != self.id_column
             and (name in names or not is_list)
-            and (separator := column.separator(options.list_separator, is_list=is_list))
+            and (separator := column.separator(is_list=is_list))
         }
         for separator in dict.fromkeys(separators.values()):
             listed = ", ".join(_quoted(name) for name in separators if separators[name] == separator)

@@ -23,9 +23,7 @@ def read_delimited(source: Source, options: TableOptions) -> Table:
     sample = list(itertools.islice(lines(), first, first + SAMPLE_ROWS))
     delimiter = {"\\t": "\t", "tab": "\t"}.get(options.delimiter or "", options.delimiter) or _infer_delimiter(sample)
     if len(delimiter) != 1 or delimiter in '"\r\n':
-        raise KbelError(
-            f'{source.name}: {delimiter!r} cannot separate cells. Give --delimiter one character, or "tab".'
-        )
+        raise KbelError(f"{source.name}: {delimiter!r} cannot separate cells. Give --delimiter one character.")
     # People who type a space after each comma type it before a quoted cell too.
     dialect: dict[str, Any] = {"delimiter": delimiter, "skipinitialspace": _is_spaced(sample, delimiter)}
     if delimiter in "\t|" and not _quotes_are_sound(lines(), dialect):
