@@ -1,0 +1,3 @@
+from kbel_jax.cli.main import main
+
+raise SystemExit(main())

@@ -1,0 +1,101 @@
+"""The flags that commands share, and the objects that they describe."""
+
+import argparse
+import logging
+from typing import TYPE_CHECKING, Any
+
+from kbel_jax.errors import KbelError
+
+if TYPE_CHECKING:
+    from kbel_jax.linking.linker import Linker
+    from kbel_jax.readers.corpus import Corpus
+
+log = logging.getLogger(__name__)
+
+
+def _columns(text: str) -> tuple[str, ...]:
+    return tuple(column.strip() for column in text.split(",") if column.strip())
+
+
+_KB_FLAGS: dict[str, dict[str, Any]] = {
+    "--id-column": {"metavar": "NAME", "help": 'the column of ids, or "none" for row numbers'},
+    "--name-columns": {"type": _columns, "metavar": "A,B", "help": "the name, then synonyms; first+last joins two"},
+    "--list-columns": {"type": _columns, "metavar": "A,B", "help": 'columns whose cells hold lists, or ""'},
+    "--list-separator": {"metavar": "TEXT", "help": "what separates a list's items"},
+    "--sheet": {"metavar": "NAME", "help": "the worksheet to read"},
+    "--header-row": {"type": int, "metavar": "N", "help": "the row of column names, from 1"},
+    "--delimiter": {"metavar": "CHAR", "help": "what separates cells"},
+    "--encoding": {"metavar": "NAME", "help": "the text encoding"},
+    "--kb-format": {"dest": "format", "metavar": "NAME", "help": "the format, where the file does not show it"},
+}
+_CORPUS_FLAGS: dict[str, dict[str, Any]] = {
+    "--input-format": {
+        "dest": "corpus_format",
+        "metavar": "NAME",
+        "help": "the format, where the file does not show it",
+    },
+    "--input-encoding": {"dest": "corpus_encoding", "metavar": "NAME", "help": "the encoding of plain text"},
+    "--split": {"dest": "corpus_split", "metavar": "NAME", "help": "the split of AIDA, Zeshel or TAC"},
+    "--year": {"dest": "corpus_year", "type": int, "metavar": "YEAR", "help": "the year of TAC"},
+    "--wikidata": {"dest": "corpus_wikidata", "metavar": "DUMP", "help": "maps AIDA's labels to Wikidata"},
+    "--mapping": {"dest": "corpus_mapping", "metavar": "FILE", "help": "AIDA's titles or page ids, with their QIDs"},
+    "--id-prefix": {"dest": "corpus_id_prefix", "metavar": "TEXT", "help": "put before PubTator's bare gold ids"},
+}
+
+
+def _add(parser: argparse.ArgumentParser, title: str, flags: dict[str, dict[str, Any]]) -> None:
+    group = parser.add_argument_group(title)
+    for flag, settings in flags.items():
+        group.add_argument(flag, **settings)
+
+
+def _given(args: argparse.Namespace, flags: dict[str, dict[str, Any]]) -> dict[str, Any]:
+    names = (settings.get("dest", flag[2:].replace("-", "_")) for flag, settings in flags.items())
+    return {name.removeprefix("corpus_"): getattr(args, name) for name in names if getattr(args, name) is not None}
+
+
+def add_kb_flags(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--model", metavar="FOLDER", help="a trained model, instead of the default")
+    _add(parser, "reading the KB (all inferred unless given)", _KB_FLAGS)
+
+
+def add_linker_flags(parser: argparse.ArgumentParser) -> None:
+    source = parser.add_mutually_exclusive_group(required=True)
+    source.add_argument("--kb", metavar="KB", help="a table or ontology; its index is cached")
+    source.add_argument("--index", metavar="FOLDER", help="an index from `kbel index`")
+    add_kb_flags(parser)
+
+
+def add_corpus_flags(parser: argparse.ArgumentParser) -> None:
+    _add(parser, "reading the input", _CORPUS_FLAGS)
+
+
+def kb_options(args: argparse.Namespace) -> dict[str, Any]:
+    return _given(args, _KB_FLAGS)
+
+
+def open_linker(args: argparse.Namespace, out: str | None = None) -> "Linker":
+    from kbel_jax.linking.linker import Linker
+
+    if args.kb is None:
+        if kb_options(args):
+            raise KbelError(f"{args.index}: an index has read its KB already. Give the KB's flags to `kbel index`.")
+        return Linker.load(args.index, model=args.model)
+    linker = Linker.from_kb(args.kb, model=args.model, out=out, **kb_options(args))
+    log.info("\n  ".join([f"{args.kb}: {len(linker):,} entities", *linker.notes]))
+    return linker
+
+
+def open_corpus(args: argparse.Namespace) -> "Corpus":
+    from kbel_jax.readers.corpus import CorpusOptions, read_corpus
+
+    return read_corpus(args.input, CorpusOptions(**_given(args, _CORPUS_FLAGS)))
+
+
+def report_reading(corpus: "Corpus") -> None:
+    for note in corpus.notes:
+        log.info("%s: %s", corpus.name, note)
+    for rule, count in corpus.adjusted.items():
+        log.info("%s: %s %s", corpus.name, f"{count:,}", rule)
+    for reason, count in corpus.skipped.items():
+        log.warning("%s: skipped %s %s", corpus.name, f"{count:,}", reason)

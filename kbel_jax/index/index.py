@@ -1,0 +1,69 @@
+"""An open index."""
+
+import dataclasses
+import os
+from pathlib import Path
+from typing import Any
+
+from kbel_jax.errors import KbelError
+from kbel_jax.index import folder as layout
+from kbel_jax.index.dense import DenseSearch
+from kbel_jax.index.names import NameSearch, NameTable
+from kbel_jax.index.records import RecordSearch
+from kbel_jax.index.store import EntityStore
+from kbel_jax.index.vectors import open_vectors
+from kbel_jax.inputs.entities import Schema, by_frequency
+from kbel_jax.inputs.names import Naming
+from kbel_jax.models.bundle import Model
+
+
+@dataclasses.dataclass(frozen=True)
+class Lexical:
+    names: NameSearch
+    records: RecordSearch
+
+
+@dataclasses.dataclass(frozen=True, eq=False)
+class Index:
+    folder: Path
+    manifest: dict[str, Any]
+    entities: EntityStore
+    names: NameTable
+    dense: DenseSearch  # Over names or over entities, as the retriever's `unit` says.
+    lexical: Lexical | None  # Absent if the model that built the index has no use for it.
+
+    @property
+    def schema(self) -> Schema:
+        return by_frequency(self.manifest["attributes"])
+
+    @property
+    def naming(self) -> Naming:
+        return Naming(tuple(map(tuple, self.manifest["names"])))
+
+    @classmethod
+    def load(cls, folder: str | os.PathLike[str], model: Model) -> "Index":
+        folder = Path(folder)
+        while True:
+            manifest = layout.read_manifest(folder)
+            try:
+                return cls._open(folder, manifest, model)
+            except (KbelError, OSError, KeyError, TypeError, AttributeError, ValueError, RuntimeError) as error:
+                if layout.read_manifest(folder) != manifest:
+                    continue  # A writer replaced the data while it was being opened.
+                if isinstance(error, KbelError):
+                    raise
+                raise KbelError(f"{folder}: this index is damaged ({error!r:.200}). {layout.REBUILD}") from error
+
+    @classmethod
+    def _open(cls, folder: Path, manifest: dict[str, Any], model: Model) -> "Index":
+        if manifest["retriever"] != model.retriever.fingerprint or (model.needs_lexical and not manifest["lexical"]):
+            raise KbelError(
+                f"{folder}: this index was built with another model. Pass the --model that built it, "
+                "or run `kbel index` again with this one."
+            )
+        data = layout.verified_data(folder, manifest)
+        lexical = manifest["lexical"] and Lexical(
+            NameSearch.load(data / "spelling"), RecordSearch.load(data / "records")
+        )
+        dense = DenseSearch.open(open_vectors(data, model.retriever), data, manifest["scann"])
+        return cls(folder, manifest, EntityStore(data), NameTable.load(data / "names"), dense, lexical or None)

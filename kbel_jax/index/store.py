@@ -1,0 +1,78 @@
+"""The entities of an index, in an order that does not depend on the KB's."""
+
+import dataclasses
+import hashlib
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+import numpy as np
+import orjson
+
+from kbel_jax.index.arrays import Arrays, Texts, find
+from kbel_jax.records import Entity
+
+
+def digest(data: bytes) -> int:
+    return int.from_bytes(hashlib.blake2b(data, digest_size=8).digest(), "little")
+
+
+@dataclasses.dataclass(frozen=True, eq=False)
+class _Directory(Arrays):
+    ids: Texts
+    bounds: np.ndarray  # [rows, 2]: where each row's line lies in the file, which keeps the KB's own order.
+    id_keys: np.ndarray  # Sorted digests of ids and former ids...
+    id_rows: np.ndarray  # ...and their rows.
+
+
+class EntityStore:
+    """Rows are sorted by a digest of their values. So ties break alike for any row order, and any run is a sample."""
+
+    def __init__(self, folder: Path) -> None:
+        self._directory = _Directory.load(folder / "entities")
+        self._lines = np.asarray(np.memmap(folder / "entities.jsonl", np.uint8, mode="r")).data
+        self.ids = self._directory.ids
+
+    @staticmethod
+    def write(entities: Iterable[Entity], folder: Path) -> Counter[str]:
+        """Returns how many entities have each attribute."""
+        ids, order_keys, ends, former = [], [], [0], []
+        counts: Counter[str] = Counter()
+        with (folder / "entities.jsonl").open("wb") as lines:
+            for entity in entities:
+                record = {"id": entity.id, "attributes": dict(entity.attributes), "former_ids": entity.former_ids}
+                ends.append(ends[-1] + lines.write(orjson.dumps(record, option=orjson.OPT_APPEND_NEWLINE)))
+                former += [(former_id, len(ids)) for former_id in entity.former_ids]
+                ids.append(entity.id)
+                order_keys.append(digest(orjson.dumps(sorted(entity.attributes.values()))))
+                counts.update(entity.attributes.keys())
+        keys = np.array([digest(entity_id.encode()) for entity_id in [*ids, *(i for i, _ in former)]], np.uint64)
+        order = np.lexsort((keys[: len(ids)], np.array(order_keys, np.uint64)))
+        rows = np.argsort(order)[[*range(len(ids)), *(number for _, number in former)]]
+        by_key = np.argsort(keys, kind="stable")  # A live id comes before the same id retired.
+        bounds = np.column_stack([ends[:-1], ends[1:]])[order]
+        _Directory(Texts.of(ids[i] for i in order), bounds, keys[by_key], rows[by_key]).save(folder / "entities")
+        return counts
+
+    def __len__(self) -> int:
+        return len(self.ids)
+
+    def __getitem__(self, row: int) -> Entity:
+        start, end = self._directory.bounds[row].tolist()
+        record = orjson.loads(self._lines[start:end])
+        attributes = {name: tuple(values) for name, values in record["attributes"].items()}
+        return Entity(record["id"], attributes, tuple(record["former_ids"]))
+
+    def __iter__(self) -> Iterator[Entity]:
+        return map(self.__getitem__, range(len(self)))
+
+    def in_kb_order(self) -> Iterator[Entity]:
+        return map(self.__getitem__, np.argsort(self._directory.bounds[:, 0]))
+
+    def id(self, row: int) -> str:
+        return self.ids.take(np.array([row]))[0]
+
+    def row(self, entity_id: str) -> int | None:
+        """The row of the entity that has, or once had, this id."""
+        (place,) = find(self._directory.id_keys, np.array([digest(entity_id.encode(errors="replace"))], np.uint64))
+        return None if place < 0 else int(self._directory.id_rows[place])

@@ -1,0 +1,39 @@
+"""WordPiece tokenising in which a user's text is never read as a special token."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import tokenizers
+
+# No token is lost to this cut in ordinary prose, and it keeps the cost of a window independent of the document.
+CHARACTERS_PER_TOKEN = 12
+
+
+class Tokenizer:
+    def __init__(self, definition: str) -> None:
+        """`definition` is the content of a `tokenizer.json`."""
+        self._backend = tokenizers.Tokenizer.from_str(definition)
+        self._backend.no_padding()
+        self._backend.no_truncation()
+        self._backend.encode_special_tokens = True  # A literal "[SEP]" becomes "[", "sep", "]".
+        self.definition = definition
+        self.cls, self.sep, self.unk = (self._backend.token_to_id(name) for name in ("[CLS]", "[SEP]", "[UNK]"))
+
+    def encode(self, texts: Sequence[str]) -> list[list[int]]:
+        """Ids without [CLS] or [SEP]."""
+        return [encoding.ids for encoding in self._backend.encode_batch_fast(list(texts), add_special_tokens=False)]
+
+    def heads(self, texts: Sequence[str], limit: int) -> list[list[int]]:
+        """The first `limit` tokens of each text."""
+        return [ids[:limit] for ids in self.encode([text[: limit * CHARACTERS_PER_TOKEN] for text in texts])]
+
+    def spell(self, token: int) -> str:
+        return str(self._backend.id_to_token(token))
+
+    def rarity(self, words: Sequence[str]) -> np.ndarray:
+        """From 0 for "the" to 1 for a word outside the vocabulary, whose words BERT lists by falling frequency."""
+        commonest = self._backend.token_to_id("the") or 0
+        size = self._backend.get_vocab_size() * 4
+        ranks = np.array([self._backend.token_to_id(word) or size for word in words], np.float32) - commonest
+        ranks[ranks < 0] = 100  # Single characters come before the words.
+        return np.log1p(ranks / 8) / np.log1p((size - commonest) / 8, dtype=np.float32)

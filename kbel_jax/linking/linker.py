@@ -1,0 +1,155 @@
+"""The linker: retrieve, rerank, decide."""
+
+import collections
+import copy
+import dataclasses
+import itertools
+import os
+import shutil
+import tempfile
+import weakref
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+
+from kbel_jax.errors import KbelError
+from kbel_jax.index import folder as layout
+from kbel_jax.index.arrays import top
+from kbel_jax.index.index import Index
+from kbel_jax.index.sources import cached_index, can_cache, index_kb
+from kbel_jax.linking.rerank import Reranking
+from kbel_jax.linking.retrieve import Pool, Retrieval
+from kbel_jax.linking.scope import Scope, Where
+from kbel_jax.models.bundle import Model
+from kbel_jax.readers.kb import KbOptions
+from kbel_jax.records import Candidate, Document, Entity, Link, Mention
+
+TOP_K, MOST_CANDIDATES = 32, 1000
+_BATCH = 256  # Mentions.
+_BATCH_CHARACTERS = 4_000_000
+
+ModelSource = Model | str | os.PathLike[str] | None
+
+
+def _open_model(model: ModelSource) -> Model:
+    return model if isinstance(model, Model) else Model.load(model)
+
+
+class Linker:
+    """Links mentions to one KB. A link depends on its own document alone. Threads may share a linker."""
+
+    def __init__(self, index: Index, model: Model) -> None:
+        self.index, self.model = index, model
+        self._scope = Scope(index.dense)
+        self._retrieval, self._reranking = Retrieval(index, model), Reranking(index, model)
+
+    @classmethod
+    def from_kb(
+        cls,
+        kb: Any,
+        *,
+        model: ModelSource = None,
+        name_columns: Sequence[str] | None = None,
+        out: str | os.PathLike[str] | None = None,
+        **options: Any,
+    ) -> Self:
+        """Indexes a file, a folder, dicts or a DataFrame; `options` are those of `KbOptions`, such as `id_column`.
+
+        The index goes to `out`. Without it, a file's index is cached and any other lasts as long as the program needs.
+        """
+        model, settings = _open_model(model), KbOptions(**options)
+        name_columns = [name_columns] if isinstance(name_columns, str) else name_columns
+        if out is not None:
+            return cls(index_kb(kb, Path(out), model, settings, name_columns), model)
+        if can_cache(kb):
+            return cls(cached_index(Path(kb), model, settings, name_columns), model)
+        scratch = Path(tempfile.mkdtemp(prefix="kbel-"))
+        try:
+            index = index_kb(kb, scratch, model, settings, name_columns)
+        except BaseException:
+            shutil.rmtree(scratch, ignore_errors=True)
+            raise
+        weakref.finalize(index, shutil.rmtree, scratch, ignore_errors=True)
+        return cls(index, model)
+
+    @classmethod
+    def load(cls, index: str | os.PathLike[str], *, model: ModelSource = None) -> Self:
+        """Opens a saved index, with the model that built it."""
+        model = _open_model(model)
+        return cls(Index.load(index, model), model)
+
+    def save(self, folder: str | os.PathLike[str]) -> None:
+        """Copies the index to a folder that `Linker.load` and `--index` open."""
+        layout.copy(self.index.folder, self.index.manifest, Path(folder))
+
+    @property
+    def notes(self) -> list[str]:
+        """What was inferred about the KB, a line each."""
+        manifest, names = self.index.manifest, ", ".join(self.index.naming.labels) or "the ids"
+        skipped = [f"skipped {count:,} {reason}" for reason, count in manifest["source"].get("skipped", {}).items()]
+        hint = " (--name-columns overrides)" if manifest["names_inferred"] else ""
+        return [*manifest["source"].get("notes", []), f"names: {names}{hint}", *skipped]
+
+    def __len__(self) -> int:
+        return len(self.index.entities)
+
+    def entity(self, entity_id: str) -> Entity | None:
+        row = self.index.entities.row(entity_id)
+        return None if row is None else self.index.entities[row]
+
+    def name(self, entity: Entity) -> str:
+        return self.index.naming.written(entity)[0]
+
+    def where(self, conditions: Where) -> Self:
+        """A linker over only the entities that match, such as `{"country": "France"}`. It shares this one's index."""
+        narrowed = copy.copy(self)
+        if conditions:
+            narrowed._scope = Scope.where(self.index, conditions, self.model.retriever.network.config.unit)
+        return narrowed
+
+    def link(self, mention: Mention | str, *, top_k: int = TOP_K) -> Link:
+        return next(self.link_all([mention], top_k=top_k))
+
+    def link_all(self, mentions: Iterable[Mention | str], *, top_k: int = TOP_K) -> Iterator[Link]:
+        """One link for each mention, in order. A string is a mention without context."""
+        if not 1 <= top_k <= MOST_CANDIDATES:
+            raise KbelError(f"--top-k is {top_k}. Choose from 1 to {MOST_CANDIDATES}.")
+        size, stream = max(self.model.linking.candidates, top_k), iter(mentions)
+        while batch := [Mention(m) if isinstance(m, str) else m for m in itertools.islice(stream, _BATCH)]:
+            pools = self.retrieve(batch, size)
+            for mention, pool, belief in zip(batch, pools, self._reranking(batch, pools, size), strict=True):
+                yield self._decide(mention, pool, belief, top_k)
+
+    def link_documents(
+        self, documents: Iterable[Document], *, top_k: int = TOP_K
+    ) -> Iterator[tuple[Document, list[Link]]]:
+        """Each document, with a link for each of its spans. Memory does not grow with their number."""
+        waiting: collections.deque[Document] = collections.deque()
+        mentions = characters = 0
+        for document in itertools.chain(documents, [None]):
+            if document is not None:
+                if document.spans is None:
+                    document = dataclasses.replace(document, spans=())
+                waiting.append(document)
+                mentions, characters = mentions + max(1, len(document.spans or ())), characters + len(document.text)
+            if document is None or mentions >= _BATCH or characters >= _BATCH_CHARACTERS:
+                links = self.link_all([mention for held in waiting for mention in held.mentions()], top_k=top_k)
+                while waiting:
+                    held = waiting.popleft()
+                    yield held, list(itertools.islice(links, len(held.spans or ())))
+                mentions = characters = 0
+
+    def retrieve(self, mentions: Sequence[Mention], size: int) -> list[Pool]:
+        """The first stage alone: up to `size` candidates for each mention."""
+        return self._retrieval.pools(mentions, size, self._scope)
+
+    def _decide(self, mention: Mention, pool: Pool, belief: np.ndarray, top_k: int) -> Link:
+        best = top(belief[:-1], top_k)  # Pools are in row order, which therefore breaks ties.
+        probabilities = np.exp(np.minimum(belief, 0)).round(6)
+        ids, names = self.index.entities.ids.take(pool.rows[best]), self.index.names.texts.take(pool.names[best, -1])
+        candidates = tuple(map(Candidate, ids, names, probabilities[best].tolist()))
+        is_nil = belief[-1] > belief[best[0]]
+        entity, confidence = (None, float(probabilities[-1])) if is_nil else (ids[0], candidates[0].score)
+        return Link(mention.start, mention.end, mention.surface, entity, confidence, candidates)

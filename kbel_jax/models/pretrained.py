@@ -1,0 +1,106 @@
+"""Hugging Face BERT checkpoints, by hub name or folder, as `Bert` modules and tokenizers."""
+
+import dataclasses
+import json
+from pathlib import Path
+from typing import Any
+
+import jax.numpy as jnp
+import numpy as np
+import safetensors.numpy
+from flax import nnx
+
+from kbel_jax.config import from_dict
+from kbel_jax.errors import KbelError
+from kbel_jax.inputs.tokenizer import Tokenizer
+from kbel_jax.models.bert import Bert, BertConfig
+
+_FILES = ["config.json", "model.safetensors", "tokenizer.json", "tokenizer_config.json", "vocab.txt"]
+_TABLES = {"words": "word_embeddings", "positions": "position_embeddings", "segments": "token_type_embeddings"}
+_LAYER_PARTS = {
+    "query": "attention.self.query",
+    "key": "attention.self.key",
+    "value": "attention.self.value",
+    "mix": "attention.output.dense",
+    "mix_norm": "attention.output.LayerNorm",
+    "up": "intermediate.dense",
+    "down": "output.dense",
+    "down_norm": "output.LayerNorm",
+}
+
+
+def locate(backbone: str) -> Path:
+    """The folder of a checkpoint. The hub is asked only for what is not on this machine yet."""
+    if Path(backbone).is_dir():
+        return Path(backbone)
+    import huggingface_hub
+
+    try:
+        cached = huggingface_hub.try_to_load_from_cache(backbone, "model.safetensors")
+        if isinstance(cached, str) and _is_whole(Path(cached).parent):
+            return Path(cached).parent
+        return Path(huggingface_hub.snapshot_download(backbone, allow_patterns=_FILES))
+    except Exception as error:  # The hub client raises its HTTP library's errors as well as its own.
+        cause = str(error).strip().partition("\n")[0] or type(error).__name__
+        raise KbelError(
+            f"{backbone}: this is not a folder, and the model hub did not supply it ({cause}). Check the name and the "
+            "connection, or copy the model into the Hugging Face cache from a machine that is online."
+        ) from error
+
+
+def _is_whole(folder: Path) -> bool:
+    present = {name for name in _FILES if (folder / name).is_file()}
+    return present >= {"config.json", "model.safetensors"} and bool(present & {"tokenizer.json", "vocab.txt"})
+
+
+def _read_config(path: Path) -> BertConfig:
+    settings = json.loads(path.read_bytes())
+    for key, value in {"model_type": "bert", "hidden_act": "gelu", "position_embedding_type": "absolute"}.items():
+        if settings.get(key, value) != value:
+            raise KbelError(f"{path}: {key} is {settings[key]!r}, and kbel reads only {value!r}. Choose a BERT model.")
+    known = {field.name for field in dataclasses.fields(BertConfig)}
+    return from_dict(BertConfig, {key: settings[key] for key in known & settings.keys()}, str(path))
+
+
+def _read_tokenizer(folder: Path) -> Tokenizer:
+    if (folder / "tokenizer.json").is_file():
+        return Tokenizer((folder / "tokenizer.json").read_text(encoding="utf-8"))
+    from transformers import AutoTokenizer  # Slow to import, and needed only to convert a bare `vocab.txt`.
+
+    return Tokenizer(AutoTokenizer.from_pretrained(folder).backend_tokenizer.to_str())
+
+
+def _hub_name(path: tuple[Any, ...]) -> str:
+    if path[0] in _TABLES:
+        return f"embeddings.{_TABLES[path[0]]}.weight"
+    part = "embeddings.LayerNorm" if path[0] == "norm" else f"encoder.layer.{path[1]}.{_LAYER_PARTS[path[2]]}"
+    return f"{part}.{'bias' if path[-1] == 'bias' else 'weight'}"
+
+
+def load_pretrained(backbone: str) -> tuple[Bert, Tokenizer]:
+    folder = locate(backbone)
+    if not _is_whole(folder):
+        raise KbelError(f"{backbone}: a backbone needs config.json, model.safetensors and a tokenizer. Choose another.")
+    try:
+        config, tokenizer = _read_config(folder / "config.json"), _read_tokenizer(folder)
+        stored = safetensors.numpy.load_file(folder / "model.safetensors")
+    except KbelError:
+        raise
+    except Exception as error:  # `tokenizers` raises a bare Exception.
+        raise KbelError(f"{folder}: the model's files are damaged ({error}). Download them again.") from error
+    if None in (tokenizer.cls, tokenizer.sep, tokenizer.unk):
+        raise KbelError(f"{backbone}: the tokenizer lacks [CLS], [SEP] or [UNK]. Choose a BERT model with WordPiece.")
+    tensors = {
+        name.removeprefix("bert.").replace("Norm.gamma", "Norm.weight").replace("Norm.beta", "Norm.bias"): tensor
+        for name, tensor in stored.items()
+    }
+    bert = nnx.eval_shape(lambda: Bert(config, nnx.Rngs(0)))
+    for path, parameter in nnx.to_flat_state(nnx.state(bert)):
+        shape = parameter.get_value().shape
+        tensor = np.zeros(shape) if path == ("mention",) else tensors.get(_hub_name(path))
+        if tensor is not None and path[-1] == "kernel":
+            tensor = tensor.T  # PyTorch stores [outputs, inputs].
+        if tensor is None or tensor.shape != shape:
+            raise KbelError(f"{backbone}: {_hub_name(path)} is missing or does not fit config.json. Download it again.")
+        parameter.set_value(jnp.asarray(tensor.astype(np.float32, copy=False)))
+    return bert, tokenizer
