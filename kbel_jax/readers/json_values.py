@@ -22,14 +22,15 @@ def looks_like_json(source: Source) -> bool:
 
 
 def first_keys(source: Source) -> set[str]:
-    """The keys of the first line, if it is an object. They tell the research formats from a user's own."""
-    if not source.head.startswith("{"):
+    """The keys of the first object. They tell the research formats from a user's own."""
+    opening = re.match(r"(\[\s*)?(?=\{)", source.head)
+    if not opening:
         return set()
-    line = source.head.partition("\n")[0]
-    if line == source.head and not source.is_single_use:  # The line is longer than the head.
-        line = next(line for line in source.lines() if line.strip())
+    text = source.head
+    if "\n" not in text and not opening[1] and not source.is_single_use:  # The line is longer than the head.
+        text = "".join(itertools.islice(filter(str.strip, source.lines()), 1)).lstrip()
     try:
-        return set(msgspec.json.decode(line, type=dict[str, msgspec.Raw]))
+        return set(json.JSONDecoder().raw_decode(text, opening.end())[0])
     except (ValueError, RecursionError):
         return set()
 
@@ -54,11 +55,9 @@ def json_values(source: Source, *, numbers_as_typed: bool = False) -> Iterator[t
         try:
             value = fast.decode(line)
         except (ValueError, RecursionError):
-            spans_lines = first and (source.suffix not in LINE_SUFFIXES or line.strip() in ("{", "[", "[{"))
-            if spans_lines or (first and line.lstrip().startswith("[")):
+            text = line.rstrip()
+            if first and (source.suffix == ".json" or text.lstrip().startswith("[") or text.endswith(("{", "["))):
                 text = "".join(itertools.chain([line], lines))
-            else:
-                text = line.rstrip()
             for start, value in _parse_leniently(text, source.name, number, lenient):
                 yield from _items(f"{source.name}, line {start}", value, source.name if first else None)
         else:
@@ -92,10 +91,9 @@ def check_characters(value: Any, place: str) -> None:
 
 
 def _items(place: str, value: Any, array_name: str | None) -> Iterator[tuple[str, Any]]:
+    items = [(place, value)]
     if isinstance(value, list) and array_name:
-        items = ((f"{array_name}, item {number}", item) for number, item in enumerate(value, 1))
-    else:
-        items = (pair for pair in [(place, value)])
+        items = [(f"{array_name}, item {number}", item) for number, item in enumerate(value, 1)]
     for item_place, item in items:
         check_characters(item, item_place)
         yield item_place, item

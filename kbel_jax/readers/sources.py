@@ -5,6 +5,7 @@ import functools
 import io
 import json
 import os
+import re
 import sys
 from collections.abc import Iterator
 from pathlib import Path
@@ -117,7 +118,8 @@ class Source:
         return self._first_bytes.decode(self.unicode_encoding, errors="replace").lstrip()
 
     def require_text(self, fix: str) -> None:
-        if "\0" in self.head or self.head.startswith(("PK\x03\x04", "%PDF-")):
+        # NULs alone may be the padding of a fixed-width export.
+        if ("\0" in self.head and re.search(r"[\x01-\x08]", self.head)) or self.head.startswith("%PDF-"):
             raise KbelError(f"{self.name}: this is a binary file, not text. {fix}")
 
     def guess_encoding(self) -> str:
@@ -139,24 +141,26 @@ class Source:
         return text
 
     def _best_match(self, data: bytes) -> charset_normalizer.CharsetMatch:
-        # Codes and symbols look like noise to the language statistics, so those get one character to judge by. What
+        # Codes and symbols look like noise to the language statistics, so those get no text to judge by. What
         # decides is whether all of the bytes are valid in an encoding, and UTF-8 is tried before Windows-1252.
         match = charset_normalizer.from_bytes(
             data,
             cp_isolation=["utf_8", "utf_16", "utf_32", "cp1252"],
             steps=1,
-            chunk_size=1,
+            chunk_size=0,
             preemptive_behaviour=False,
         ).best()
-        if match is None:
+        if match is None or b"\0" in data[:2]:
             raise KbelError(
-                f"{self.name}: the text is not UTF-8, UTF-16 or Windows-1252. Name its encoding with --encoding."
+                f"{self.name}: the text is not UTF-8, Windows-1252 or UTF-16 with a byte-order mark. Name its "
+                "encoding with --encoding."
             )
         return match
 
-    def lines(self, encoding: str | None = None, newline: str = "\n") -> Iterator[str]:
-        """Lines with their ends. `newline` is as for `open`; U+2028 and U+0085 never end a line."""
+    def lines(self, encoding: str | None = None, *, any_ending: bool = False) -> Iterator[str]:
+        """Lines with their ends. A lone CR ends a line only with `any_ending`, or in a file that has no LF."""
         number, encoding = 0, encoding or self.unicode_encoding
+        newline = "" if any_ending or ("\r" in self.head and "\n" not in self.head) else "\n"
         with self.open() as stream:
             try:
                 text = io.TextIOWrapper(stream, encoding, newline=newline)

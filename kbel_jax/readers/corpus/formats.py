@@ -50,7 +50,7 @@ def _detect_folder(source: Source) -> str:
 def _detect_file(source: Source) -> str:
     if source.head.startswith(aida.DOCUMENT_START):
         return "aida"
-    if re.match(r"[^|\s]+\|t\|.*\n[^|\s]+(\|a\||\t)", source.head):
+    if re.match(r"[^|\s]+\|t\|.*[\r\n][^|\s]+(\|a\||\t)", source.head):
         return "pubtator"
     if source.suffix in text.SUFFIXES:
         return "text"

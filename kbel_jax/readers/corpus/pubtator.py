@@ -50,7 +50,13 @@ class PubTatorCorpus(FileCorpus):
         start, end = (int(field) if re.fullmatch(r"\s*\d{1,12}\s*", field) else -1 for field in fields[1:3])
         check_offsets(start, end, text, place)
         if text[start:end] != fields[3]:
-            self.adjusted["mentions whose text differs from their offsets, which were kept"] += 1
+            # An editor that adds or trims the space at the end of a title shifts everything after it.
+            nearby = text.find(fields[3], max(start - 2, 0), end + 2) if fields[3].strip() else -1
+            if nearby < 0:
+                self.adjusted["mentions whose text differs from their offsets, which were kept"] += 1
+            else:
+                self.adjusted["mentions moved to their text, a character or two away"] += 1
+                start, end = nearby, nearby + len(fields[3])
         kind, ids = [*fields[4:], "", ""][:2]
         parts = (part.strip() for part in re.split(r"[|+,;]", ids))
         prefix = self.options.id_prefix or ""

@@ -1,5 +1,6 @@
 """Rows of tables and nested objects in one shape: a flat mapping from column to text."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
@@ -19,6 +20,7 @@ def values_of(cell: str | tuple[str, ...]) -> tuple[str, ...]:
 def table_cells(table: Table, skipped: Counter[str]) -> Iterator[tuple[str, Cells]]:
     columns, header = table.columns, table.header
     has_repeated_columns = len(set(columns)) < len(columns)
+    previous = None  # One row is held back, because only the last can be a total.
     for number, row in table:
         cells: Cells = {}
         if has_repeated_columns:
@@ -27,12 +29,25 @@ def table_cells(table: Table, skipped: Counter[str]) -> Iterator[tuple[str, Cell
             cells = {column: text for column, cell in zip(columns, row, strict=True) if (text := cell.strip())}
         if not cells:
             continue
-        if table.has_comment_header and len(cells) == 1 and row[0].startswith("#"):
+        if len(cells) == 1 and (row[0] == "```" or (table.has_comment_header and row[0].startswith("#"))):
             skipped["comment lines"] += 1
         elif row == header and len(header) > 1:
             skipped["repeats of the header"] += 1
         else:
-            yield table.place(number), cells
+            if previous:
+                yield previous
+            previous = table.place(number), cells
+    if previous and _is_total(previous[1], len(columns)):
+        skipped["rows of totals"] += 1
+    elif previous:
+        yield previous
+
+
+def _is_total(cells: Cells, width: int) -> bool:
+    """A company called Total has other text beside its name, or at least no gaps."""
+    label, *others = (str(cell) for cell in cells.values())
+    is_label = re.fullmatch(r"(grand )?(totals?|sum):?", label, re.IGNORECASE)
+    return bool(is_label) and 0 < len(others) < width - 1 and all(re.fullmatch(r"[\W\d]+|=SU.+", n) for n in others)
 
 
 def object_cells(record: Any, place: str) -> Cells:

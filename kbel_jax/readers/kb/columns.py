@@ -17,11 +17,13 @@ _BATCH_ROWS = 5000
 
 _ID_WORDS = {"id", "identifier", "uid", "uuid", "guid", "key", "pk", "uri", "iri", "curie", "qid"}
 _CODE_WORDS = {"sku", "code", "ref", "no", "nr", "accession", "isbn", "ean", "upc", "gtin", "asin", "cui", "doi"}
-_LIST_HEADER = re.compile(r"alias|synonym|\baka\b|\balt|names\b|known as|tags|keywords|categories|variants|labels")
+_LIST_HEADER = re.compile(
+    r"alias|synonym|acronym|abbreviation|\b(aka|alt|tags)\b|alternat|names\b|known as|keywords|categories|labels"
+)
 _QUANTITY_OR_DATE = re.compile(
     r"[^\w]*\d[\d.,]*(?:[eE][+-]?\d+|[^\d\s]{0,3})|\d{1,4}([-/.])\w{1,3}\1\d{1,4}(?:T.*)?|\S+@\S+"
 )
-_BRACKETED = re.compile(r"""\[\s*(?:(["']).*\1\s*,?\s*)?\]""", re.DOTALL)
+_BRACKETED = re.compile(r"""\[\s*(?:["'].*["']\s*,?\s*)?\]""", re.DOTALL)
 
 
 def _words(header: str) -> list[str]:
@@ -110,7 +112,8 @@ class Column:
             # A leading "sku" with a repeat or a gap is a faulty id column. Row numbers would hide the fault.
             nearly_unique = len(self.hashes) >= min(0.9 * rows, rows - 1)
             return (0,) if is_first and self.hint and nearly_unique else None
-        if self.hint and (is_first or self.hint == 2 or not self.spaced):
+        # In a short table, "zip code" or "country code" is unique by chance.
+        if self.hint == 2 or (self.hint and (is_first or len(_words(self.name)) == 1)):
             return 2, is_first, self.hint
         counts_rows = self.integers == rows and self.largest <= rows and rows > 1
         serial_numbers = self.integers == rows >= 20 and len(self.lengths) == 1 and min(self.lengths) > 4

@@ -108,7 +108,9 @@ def read_in_memory(source: Any, options: KbOptions) -> KnowledgeBase:
     if hasattr(source, "itertuples"):  # pandas. An index with a name is a column that was set aside.
         labelled = any(source.index.names) or source.index.inferred_type == "string"
         frame = source.reset_index(allow_duplicates=True) if labelled else source
-        records = [_zipped(frame.columns, row) for row in frame.itertuples(index=False, name=None)]
+        # Unlike `itertuples`, the arrays keep a float32 as it is, so that 0.1 still reads "0.1".
+        rows = zip(*(column.array for _, column in frame.items()), strict=True)
+        records = [_zipped(frame.columns, row) for row in rows]
     elif hasattr(source, "to_dicts"):  # Polars.
         records = source.to_dicts()
     elif hasattr(source, "to_pylist"):  # Arrow.

@@ -74,7 +74,7 @@ class RowKb(KnowledgeBase):
             if not isinstance(entity_id, str):
                 raise KbelError(
                     f'{place}: the id, "{self.id_column}", is {"a list" if entity_id else "empty"}. Give the row one '
-                    f"id, or remove it. Or: {self.duplicate_fix}"
+                    "id, remove the row, or choose another --id-column."
                 )
             if self.id_column is not None and not self._keeps_id and len(cells) > 1:
                 del cells[self.id_column]

@@ -18,7 +18,7 @@ _DELIMITERS = ("\t", ",", ";", "|")  # The earlier one wins a tie.
 def read_delimited(source: Source, options: TableOptions) -> Table:
     csv.field_size_limit(max(csv.field_size_limit(), MAX_CHARACTERS))
     encoding = options.encoding or source.guess_encoding()
-    lines = functools.partial(source.lines, encoding, newline="")
+    lines = functools.partial(source.lines, encoding, any_ending=True)
     first = max((options.header_row or 1) - 1, 0)
     sample = list(itertools.islice(lines(), first, first + SAMPLE_ROWS))
     delimiter = {"\\t": "\t", "tab": "\t"}.get(options.delimiter or "", options.delimiter) or _infer_delimiter(sample)
@@ -43,7 +43,8 @@ def read_delimited(source: Source, options: TableOptions) -> Table:
 
 
 def _rows(lines: Iterable[str], dialect: dict[str, Any], name: str) -> Iterator[Row]:
-    reader = csv.reader(lines, strict=True, **dialect)
+    # Fixed-width exports pad cells with NULs.
+    reader = csv.reader((line.replace("\0", "") for line in lines), strict=True, **dialect)
     number = 1
     try:
         for cells in reader:
@@ -68,14 +69,13 @@ def _quotes_are_sound(lines: Iterable[str], dialect: dict[str, Any]) -> bool:
 def _split(sample: list[str], delimiter: str, *, keep_spaces: bool = False) -> list[list[str]]:
     rows: list[list[str]] = []
     with contextlib.suppress(csv.Error):  # Reading the file itself reports it, with the line.
-        reader = csv.reader(sample, delimiter=delimiter, skipinitialspace=not keep_spaces)
-        rows.extend(row for row in reader if headers.extent(row))
+        rows.extend(csv.reader(sample, delimiter=delimiter, skipinitialspace=not keep_spaces))
     return rows
 
 
 def _is_spaced(sample: list[str], delimiter: str) -> bool:
     rows = _split(sample, delimiter, keep_spaces=True)
-    return bool(rows) and all(row[1].startswith(" ") for row in rows if len(row) > 1 and row[1])
+    return all(row[1].startswith(" ") for row in rows if len(row) > 1 and row[1])
 
 
 def _infer_delimiter(sample: list[str]) -> str:
@@ -86,18 +86,19 @@ def _infer_delimiter(sample: list[str]) -> str:
 
 def _fit(sample: list[str], delimiter: str) -> tuple[float, int]:
     rows = _split(sample, delimiter)
-    if not rows:
-        return 0, 0
+    if not any(map(headers.extent, rows)):
+        return 1, 0  # Nothing but delimiters, which is an empty table.
     start, _ = headers.find(rows)
     width = len(rows[start])
-    if width == 1:
-        return 0, -sum(len(row) > 1 for row in rows)
+    above, body = (
+        [row for row in part if headers.extent(row) and not headers.is_comment(row)]
+        for part in (rows[:start], rows[start:])
+    )
     # "city" above "Paris, France" is a header above data, not a title above a header.
-    if start == 1 and len(rows[0]) == 1 and _is_spaced(sample, delimiter) and len(rows[0][0].split()) <= 2:
-        return 0, -len(rows)
-    body = [row for row in rows[start:] if not headers.is_comment(row)] or rows[start:]
+    under_a_header = start == 1 and [len(row) for row in above] == [1] and len(above[0][0].split()) <= 2
+    if width == 1 or not body or (under_a_header and _is_spaced(sample, delimiter)):
+        return 0, -sum(len(row) > 1 for row in rows)
     # Some programs leave out the empty cells at the end of a row, but none adds filled ones.
     agreement = sum(1 if len(row) == width else 0.5 * (headers.extent(row) <= width) for row in body) / len(body)
-    # A delimiter that also lies inside the cells fits the data rows, but only by passing over the true header.
-    passed_over = sum(not headers.is_comment(row) for row in rows[:start])
-    return agreement / (1 + passed_over), width
+    # A delimiter that lies inside the cells may fit the data rows too, but only by passing over the true header.
+    return agreement * (0.8 if above else 1), width

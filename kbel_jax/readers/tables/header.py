@@ -1,10 +1,12 @@
 """Which of a table's first rows is its header, given that titles and comments may stand above it."""
 
+import itertools
 import re
 
 Cells = list[str]
 
-_NUMBER_OR_DATE = re.compile(r"[\W\d]*\d[\W\d]*")
+_DIGIT = re.compile(r"\d")
+_NUMBER_OR_DATE = re.compile(r"\W*\d[\W\d]*")
 
 
 def extent(cells: Cells) -> int:
@@ -22,38 +24,51 @@ def column_names(header: Cells) -> list[str]:
 
 
 def find(rows: list[Cells]) -> tuple[int, bool]:
-    """Where the table starts among rows that are not blank, and whether that row is a header."""
-    start = next((position for position, row in enumerate(rows) if not is_comment(row)), len(rows) - 1)
+    """Where the table starts, and whether that row is a header. At least one of the rows is not blank."""
+    positions = [position for position, row in enumerate(rows) if extent(row)]
     # A spreadsheet keeps the empty columns to the left of a table, which must not count towards its width.
-    margin = min(next(position for position, cell in enumerate(row) if cell.strip()) for row in rows)
-    rows = [row[margin:] for row in rows]
-    extents = sorted(extent(row) for row in rows[start:])
-    width = extents[len(extents) * 3 // 4]
-    for position in reversed(range(start)):
-        row = rows[position]
+    margin = min(next(column for column, cell in enumerate(rows[at]) if cell.strip()) for at in positions)
+    filled = [rows[position][margin:] for position in positions]
+    start = next((index for index, row in enumerate(filled) if not is_comment(row)), len(filled) - 1)
+    for index in reversed(range(start)):
+        row = filled[index]
         # Exports of databases often name the columns in a comment. In prose, a space follows the comma.
-        if width > 1 and _filled(row) == len(row) == len(rows[start]) and not any(cell[0] == " " for cell in row):
-            return position, True
-    while start + 1 < len(rows) and _is_title(rows[start], rows[start + 1], width, extents[-1]):
-        start += 1
-    return start, not _continues_like_data(rows[start:])
+        if 1 < _count_filled(row) == len(row) == len(filled[start]) and not any(cell[0] == " " for cell in row):
+            return positions[index], True
+    wide = start + _first_wide_row(filled[start:])
+    gaps = [later - earlier for earlier, later in itertools.pairwise(positions[max(wide - 1, 0) : wide + 2])]
+    is_set_apart = len(gaps) == 2 and gaps[0] > gaps[1]
+    if is_set_apart or _heads_numbers(filled[wide:]) or _are_titles(filled[start:wide], filled[wide + 1 :]):
+        start = wide
+    return positions[start], not _continues_like_data(filled[start:])
 
 
-def _filled(cells: Cells) -> int:
+def _count_filled(cells: Cells) -> int:
     return sum(bool(cell.strip()) for cell in cells)
 
 
-def _could_name_columns(cells: Cells) -> bool:
-    return not any(_NUMBER_OR_DATE.fullmatch(cell) or cell.rstrip().endswith(":") for cell in cells)
+def _first_wide_row(rows: list[Cells]) -> int:
+    extents = sorted(map(extent, rows))
+    width = max(extents[len(extents) * 3 // 4], min(2, extents[-1]))
+    return next(at for at, row in enumerate(rows) if extent(row) >= width or _count_filled(row) > max(2, width // 2))
 
 
-def _is_title(row: Cells, below: Cells, width: int, widest: int) -> bool:
-    if extent(row) == 1 and extent(below) == widest > 1 and width > 1:
-        return True
-    if extent(row) >= width or _filled(row) > max(2, width // 2):
+def _heads_numbers(rows: list[Cells]) -> bool:
+    """Whether a row with no digits stands above a column that has them throughout."""
+    below = rows[1:6]
+    if not below or any(len(row) < 2 for row in below) or _DIGIT.search("".join(rows[0])):
         return False
-    # A header that is narrower than its rows is still the header: those rows have a stray delimiter.
-    return not (_filled(row) > 1 and _could_name_columns(row) and _filled(below) > 2 and not _could_name_columns(below))
+    return any(all(map(_DIGIT.search, column)) for column in zip(*below, strict=False))
+
+
+def _are_titles(above: list[Cells], data: list[Cells]) -> bool:
+    """False if a narrow row may be the header, with the wider rows owed to a stray delimiter or an unnamed column."""
+    if sum(len(row) > 1 for row in data) * 2 <= len(data):
+        return False
+    return not any(
+        _count_filled(row) > 1 and not any(_NUMBER_OR_DATE.fullmatch(cell) or cell.endswith(":") for cell in row)
+        for row in above
+    )
 
 
 def _continues_like_data(rows: list[Cells]) -> bool:

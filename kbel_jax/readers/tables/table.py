@@ -52,8 +52,8 @@ class Table:
         self.notes: list[str] = []
         self._read = read
         self._unit = "line" if sheet is None else "row"
-        filled = (row for row in read() if row.number >= (header_row or 0) and not row.is_blank)
-        sample = list(itertools.islice(filled, SAMPLE_ROWS))
+        rows = itertools.dropwhile(lambda row: row.number < (header_row or 0) or row.is_blank, read())
+        sample = list(itertools.islice(rows, SAMPLE_ROWS))
         if header_row and not (sample and sample[0].number == header_row):
             raise KbelError(f"{self.place(header_row)}: there is no header here. Correct --header-row.")
         if not sample:

@@ -20,8 +20,7 @@ _DIGIT_MASK = re.compile(r"0[0 ()-]*0")  # Postal codes, part numbers and the li
 
 def read_xlsx(source: Source, options: TableOptions) -> Table:
     try:
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore")  # They are about styles and extensions, which hold no cells.
+        with warnings.catch_warnings(action="ignore"):  # They are about styles and extensions, which hold no cells.
             sheets = _read_sheets(source, options.sheet)
     except KbelError:
         raise
