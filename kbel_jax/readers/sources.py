@@ -127,20 +127,24 @@ class Source:
         sample = self.read(_ENCODING_SAMPLE_BYTES)
         if len(sample) == _ENCODING_SAMPLE_BYTES:
             sample = sample.rpartition(b"\n")[0]  # Half a character at the end would rule out UTF-8.
-        return self._best_match(sample).encoding
+        return self._best_match(sample, "--encoding").encoding
 
     def text(self, encoding: str | None = None) -> str:
         """All of the text, with its line ends as they are."""
         data = self.read(4 * MAX_CHARACTERS + 5)
         check_length(len(data) // 4, self.name)
         try:
-            text = data.decode(encoding).removeprefix("\ufeff") if encoding else str(self._best_match(data))
+            text = (
+                data.decode(encoding).removeprefix("\ufeff")
+                if encoding
+                else str(self._best_match(data, "--input-encoding"))
+            )
         except (UnicodeError, LookupError) as error:
             raise self._undecodable(error, 0) from None
         check_length(len(text), self.name)
         return text
 
-    def _best_match(self, data: bytes) -> charset_normalizer.CharsetMatch:
+    def _best_match(self, data: bytes, flag: str) -> charset_normalizer.CharsetMatch:
         # Codes and symbols look like noise to the language statistics, so those get no text to judge by. What
         # decides is whether all of the bytes are valid in an encoding, and UTF-8 is tried before Windows-1252.
         match = charset_normalizer.from_bytes(
@@ -153,7 +157,7 @@ class Source:
         if match is None or b"\0" in data[:2]:
             raise KbelError(
                 f"{self.name}: the text is not UTF-8, Windows-1252 or UTF-16 with a byte-order mark. Name its "
-                "encoding with --encoding."
+                f"encoding with {flag}."
             )
         return match
 
@@ -182,7 +186,7 @@ class Source:
 
     def _undecodable(self, error: Exception, lines_read: int) -> KbelError:
         if not isinstance(error, UnicodeDecodeError):
-            return KbelError(f"{self.name}: {error}. Give --encoding a name such as utf-8, cp1251 or shift_jis.")
+            return KbelError(f"{self.name}: {error}. Name an encoding such as utf-8, cp1251 or shift_jis.")
         line = lines_read + error.object[: error.start].count(b"\n") + 1
         return KbelError(
             f"{self.name}, line {line}: byte 0x{error.object[error.start]:02X} is not valid here in "

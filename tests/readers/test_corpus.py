@@ -149,7 +149,7 @@ def test_what_is_not_a_corpus_is_refused(write, tmp_path):
         (write("a.pdf", "%PDF-1.7"), {}, "binary file"),
         (write("pictures/a.png", "x").parent, {}, "no documents"),
         (write("d.jsonl", LINES), {"split": "test"}, "--split"),
-        (write("d.jsonl", LINES), {"format": "nif"}, "--format"),
+        (write("d.jsonl", LINES), {"format": "nif"}, "--input-format"),
     ]:
         with pytest.raises(KbelError, match=message):
             documents(source, **options)

@@ -29,13 +29,13 @@ _RESEARCH_NAMES = {"pubtator": "PubTator", "aida": "AIDA", "tac": "TAC-KBP", "ze
 def read_source(source: Source, options: CorpusOptions) -> Corpus:
     name = (options.format or "").lower() or (_detect_folder if source.is_folder else _detect_file)(source)
     if name and name not in _READERS:
-        raise unknown_choice(source.name, "format", options.format, FORMATS, "--format")
+        raise unknown_choice(source.name, "format", options.format, FORMATS, "--input-format")
     if options.split and name not in ("aida", "tac", "zeshel"):
         raise KbelError(f"{source.name}: only AIDA, TAC and Zeshel have splits. Leave out --split.")
     is_plain_folder = source.is_folder and name in ("", "text", "json", "jsonl")
     corpus = (text.FolderCorpus if is_plain_folder else _READERS[name])(source, options)
     if not options.format and name in _RESEARCH_NAMES:
-        corpus.notes.insert(0, f"Format: {_RESEARCH_NAMES[name]} (--format).")
+        corpus.notes.insert(0, f"Format: {_RESEARCH_NAMES[name]} (--input-format).")
     if name == "aida" and not (options.wikidata or options.mapping):
         corpus.notes.append("Labels: Wikipedia titles. For Wikidata ids, give --wikidata or --mapping.")
     return corpus
@@ -63,6 +63,6 @@ def _detect_file(source: Source) -> str:
         return "tac"
     if source.suffix in (*tables.SUFFIXES, ".parquet"):
         raise KbelError(
-            f"{source.name}: this is a table. Name the column to link with --column, or give --format text."
+            f"{source.name}: this is a table. Name the column to link with --column, or give --input-format text."
         )
     return "text"
