@@ -11,8 +11,6 @@ from pathlib import Path
 from typing import Any
 
 import jax
-import jax.numpy as jnp
-import numpy as np
 import safetensors.numpy
 from flax import nnx
 
@@ -25,6 +23,7 @@ from kbel_jax.models.ranker import Ranker, RankerConfig
 from kbel_jax.models.reranker import Reranker
 from kbel_jax.models.retriever import Retriever
 from kbel_jax.models.stages import RerankerStage, RetrieverStage, Stage
+from kbel_jax.models.weights import fill, weights_of
 
 FORMAT_VERSION = 1
 DEFAULT = Path(__file__).resolve().parents[1] / "default_model"
@@ -56,7 +55,7 @@ class Model:
                 "ranker": self.ranker and dataclasses.asdict(self.ranker.config),
             }
             if self.ranker:
-                safetensors.numpy.save_file(_weights(self.ranker), temporary / "ranker.safetensors")
+                safetensors.numpy.save_file(weights_of(self.ranker), temporary / "ranker.safetensors")
             storage.write_manifest(temporary, "model", FORMAT_VERSION, manifest)
 
     @classmethod
@@ -77,26 +76,14 @@ class Model:
             raise KbelError(f"{folder}: this model is damaged ({error!r:.200}). Copy or export it again.") from error
 
 
-def _weights(module: nnx.Module) -> dict[str, np.ndarray]:
-    return {".".join(map(str, path)): np.asarray(value[...]) for path, value in nnx.to_flat_state(nnx.state(module))}
-
-
-def _fill(module: nnx.Module, weights: dict[str, np.ndarray]) -> None:
-    for path, parameter in nnx.to_flat_state(nnx.state(module)):
-        stored = weights[".".join(map(str, path))]
-        if stored.shape != parameter.get_value().shape:
-            raise ValueError(f"{path} has shape {stored.shape}")
-        parameter.set_value(jnp.asarray(stored))
-
-
 def _save_stage(stage: Stage, folder: Path | None) -> dict[str, Any]:
     if folder:
         from orbax.checkpoint import v1 as ocp  # Slow to import, and the default model does without it.
 
         folder.mkdir()
         (folder / "tokenizer.json").write_text(stage.tokenizer.definition, encoding="utf-8")
-        with _this_process_only():
-            ocp.save(folder / "weights", _weights(stage.network))
+        with this_process_only():
+            ocp.save(folder / "weights", weights_of(stage.network))
     return {
         "config": dataclasses.asdict(stage.network.config),
         "bert": folder and dataclasses.asdict(stage.network.bert.config),
@@ -104,7 +91,7 @@ def _save_stage(stage: Stage, folder: Path | None) -> dict[str, Any]:
     }
 
 
-def _this_process_only() -> Any:
+def this_process_only() -> Any:
     """A model folder is one host's business, whereas Orbax would wait for every host of a job."""
     from orbax.checkpoint import v1 as ocp
 
@@ -125,13 +112,13 @@ def _load_stage(folder: Path, name: str, entry: dict[str, Any]) -> Any:
 
     bert = from_dict(BertConfig, entry["bert"], f"{folder}: {name}")
     module = nnx.eval_shape(lambda: network(config, Bert(bert, nnx.Rngs(0)), nnx.Rngs(0)))
-    with _this_process_only():
-        _fill(module, ocp.load((folder / name / "weights").resolve()))
+    with this_process_only():
+        fill(module, ocp.load((folder / name / "weights").resolve()))
     return stage(module, Tokenizer((folder / name / "tokenizer.json").read_text(encoding="utf-8")), schema)
 
 
 def _load_ranker(folder: Path, entry: dict[str, Any]) -> Ranker:
     config = from_dict(RankerConfig, entry, f"{folder}: ranker")
     ranker = nnx.eval_shape(lambda: Ranker(config, nnx.Rngs(0)))
-    _fill(ranker, safetensors.numpy.load_file(folder / "ranker.safetensors"))
+    fill(ranker, safetensors.numpy.load_file(folder / "ranker.safetensors"))
     return ranker

@@ -1,0 +1,1 @@
+"""From labelled corpora to a model folder: data, one loop for every model, and checkpoints."""
