@@ -56,6 +56,9 @@ def from_dict(kind: type[Settings], values: Mapping[str, Any], where: str = "con
     hints = typing.get_type_hints(kind)
     if unknown := sorted(set(values) - set(hints)):
         raise KbelError(f"{where}: unknown setting {unknown[0]!r}. Choose from {', '.join(hints)}.")
+    for field in dataclasses.fields(kind):  # type: ignore[arg-type]
+        if field.default is field.default_factory is dataclasses.MISSING and field.name not in values:
+            raise KbelError(f"{where}: the setting {field.name!r} is missing. Add it.")
     return kind(**{key: _checked(hints[key], value, f"{where}.{key}") for key, value in values.items()})
 
 
@@ -63,6 +66,10 @@ def _checked(hint: Any, value: Any, where: str) -> Any:
     origin, arguments = typing.get_origin(hint), typing.get_args(hint)
     if origin in (types.UnionType, typing.Union):  # Settings only use `X | None`.
         return None if value is None else _checked(arguments[0], value, where)
+    if hint is Any:
+        return value
+    if origin is dict and isinstance(value, Mapping):
+        return {key: _checked(arguments[1], item, f"{where}.{key}") for key, item in value.items()}
     if origin is Literal:
         if value not in arguments:
             raise KbelError(f"{where}: {value!r} is not one of {', '.join(map(repr, arguments))}.")

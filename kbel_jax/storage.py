@@ -83,10 +83,13 @@ def check_replaceable(path: Path, kind: str) -> None:
         raise KbelError(f"{path}: this exists and is not a kbel {kind}, so it was left alone. Choose another --out.")
 
 
+def write_json(path: Path, contents: Any) -> None:
+    with replacing_file(path) as temporary:
+        temporary.write_text(json.dumps(contents, indent=1) + "\n", encoding="utf-8")
+
+
 def write_manifest(folder: Path, kind: str, version: int, contents: dict[str, Any]) -> None:
-    manifest = {"format": f"kbel-{kind}", "format_version": version, **contents}
-    with replacing_file(folder / MANIFEST) as temporary:
-        temporary.write_text(json.dumps(manifest, indent=1) + "\n", encoding="utf-8")
+    write_json(folder / MANIFEST, {"format": f"kbel-{kind}", "format_version": version, **contents})
 
 
 def read_manifest(folder: Path, kind: str, newest_version: int, fix: str) -> dict[str, Any]:

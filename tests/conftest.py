@@ -51,3 +51,34 @@ def kbel(capfd):
         return (status, *capfd.readouterr())
 
     return run
+
+
+@pytest.fixture(scope="session")
+def tokenizer(tiny_bert):
+    from kbel_jax.inputs.tokenizer import Tokenizer
+
+    return Tokenizer((tiny_bert / "tokenizer.json").read_text())
+
+
+@pytest.fixture(scope="session")
+def paper_model(tiny_bert):
+    """The paper's preset on an untrained toy BERT."""
+    from kbel_jax.config import RerankerConfig, RetrieverConfig
+    from kbel_jax.models.bundle import Model
+    from kbel_jax.models.stages import RerankerStage, RetrieverStage
+
+    return Model(
+        retriever=RetrieverStage.from_backbone(RetrieverConfig(backbone=str(tiny_bert))),
+        reranker=RerankerStage.from_backbone(RerankerConfig(backbone=str(tiny_bert)), ("name", "city")),
+    )
+
+
+@pytest.fixture(scope="session")
+def lexical_model(tiny_bert):
+    """A toy model that builds every part of an index, and links a name to itself."""
+    from kbel_jax.config import LinkingConfig, RetrieverConfig
+    from kbel_jax.models.bundle import Model
+    from kbel_jax.models.stages import RetrieverStage
+
+    config = RetrieverConfig(backbone=str(tiny_bert), unit="name", pooling="mean", shared=True, cosine=True)
+    return Model(retriever=RetrieverStage.from_backbone(config), linking=LinkingConfig(lexical=True))

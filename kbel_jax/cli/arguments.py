@@ -17,6 +17,15 @@ def _columns(text: str) -> tuple[str, ...]:
     return tuple(column.strip() for column in text.split(",") if column.strip())
 
 
+def _condition(text: str) -> tuple[str, str]:
+    attribute, equals, value = text.partition("=")
+    if not (attribute.strip() and equals and value.strip()):
+        raise argparse.ArgumentTypeError(
+            f'"{text}" is not a filter. Write it as ATTRIBUTE=VALUE, such as country=France.'
+        )
+    return attribute.strip(), value
+
+
 _KB_FLAGS: dict[str, dict[str, Any]] = {
     "--id-column": {"metavar": "NAME", "help": 'the column of ids, or "none" for row numbers'},
     "--name-columns": {"type": _columns, "metavar": "A,B", "help": "the name, then synonyms; first+last joins two"},
@@ -34,12 +43,16 @@ _CORPUS_FLAGS: dict[str, dict[str, Any]] = {
         "metavar": "NAME",
         "help": "the format, where the file does not show it",
     },
-    "--input-encoding": {"dest": "corpus_encoding", "metavar": "NAME", "help": "the encoding of plain text"},
+    "--input-encoding": {"dest": "corpus_encoding", "metavar": "NAME", "help": "the encoding of plain text or a table"},
     "--split": {"dest": "corpus_split", "metavar": "NAME", "help": "the split of AIDA, Zeshel or TAC"},
     "--year": {"dest": "corpus_year", "type": int, "metavar": "YEAR", "help": "the year of TAC"},
     "--wikidata": {"dest": "corpus_wikidata", "metavar": "DUMP", "help": "maps AIDA's labels to Wikidata"},
     "--mapping": {"dest": "corpus_mapping", "metavar": "FILE", "help": "AIDA's titles or page ids, with their QIDs"},
     "--id-prefix": {"dest": "corpus_id_prefix", "metavar": "TEXT", "help": "put before PubTator's bare gold ids"},
+}
+_TABLE_FLAGS: dict[str, dict[str, Any]] = {
+    f"--input-{name}": {**_KB_FLAGS[f"--{name}"], "dest": f"corpus_{name.replace('-', '_')}"}
+    for name in ("sheet", "header-row", "delimiter")
 }
 
 
@@ -51,23 +64,40 @@ def _add(parser: argparse.ArgumentParser, title: str, flags: dict[str, dict[str,
 
 def _given(args: argparse.Namespace, flags: dict[str, dict[str, Any]]) -> dict[str, Any]:
     names = (settings.get("dest", flag[2:].replace("-", "_")) for flag, settings in flags.items())
-    return {name.removeprefix("corpus_"): getattr(args, name) for name in names if getattr(args, name) is not None}
+    return {name.removeprefix("corpus_"): getattr(args, name) for name in names if vars(args).get(name) is not None}
 
 
-def add_kb_flags(parser: argparse.ArgumentParser) -> None:
+def add_kb_flags(parser: argparse.ArgumentParser, *, names: bool = True) -> None:
     parser.add_argument("--model", metavar="FOLDER", help="a trained model, instead of the default")
-    _add(parser, "reading the KB (all inferred unless given)", _KB_FLAGS)
+    flags = {flag: settings for flag, settings in _KB_FLAGS.items() if names or flag != "--name-columns"}
+    _add(parser, "reading the KB (all inferred unless given)", flags)
 
 
 def add_linker_flags(parser: argparse.ArgumentParser) -> None:
     source = parser.add_mutually_exclusive_group(required=True)
     source.add_argument("--kb", metavar="KB", help="a table or ontology; its index is cached")
     source.add_argument("--index", metavar="FOLDER", help="an index from `kbel index`")
+    parser.add_argument(
+        "--where",
+        type=_condition,
+        action="append",
+        metavar="NAME=VALUE",
+        help="only entities with this value; repeat it for more values or more attributes",
+    )
+    parser.add_argument(
+        "--ordinary-words",
+        action=argparse.BooleanOptionalAction,
+        help='whether a plain word such as "fever" in raw text can be a mention (inferred from the KB)',
+    )
     add_kb_flags(parser)
 
 
-def add_corpus_flags(parser: argparse.ArgumentParser) -> None:
-    _add(parser, "reading the input", _CORPUS_FLAGS)
+def add_corpus_flags(parser: argparse.ArgumentParser, *, tables: bool = False) -> None:
+    _add(parser, "reading the input", _CORPUS_FLAGS | (_TABLE_FLAGS if tables else {}))
+
+
+def table_options(args: argparse.Namespace) -> dict[str, Any]:
+    return _given(args, _TABLE_FLAGS)
 
 
 def kb_options(args: argparse.Namespace) -> dict[str, Any]:
@@ -80,9 +110,16 @@ def open_linker(args: argparse.Namespace, out: str | None = None) -> "Linker":
     if args.kb is None:
         if kb_options(args):
             raise KbelError(f"{args.index}: an index has read its KB already. Give the KB's flags to `kbel index`.")
-        return Linker.load(args.index, model=args.model)
-    linker = Linker.from_kb(args.kb, model=args.model, out=out, **kb_options(args))
-    log.info("\n  ".join([f"{args.kb}: {len(linker):,} entities", *linker.notes]))
+        linker = Linker.load(args.index, model=args.model)
+    else:
+        linker = Linker.from_kb(args.kb, model=args.model, out=out, **kb_options(args))
+        log.info("\n  ".join([f"{args.kb}: {len(linker):,} entities", *linker.notes]))
+    conditions: dict[str, list[str]] = {}
+    for attribute, value in vars(args).get("where") or ():
+        conditions.setdefault(attribute, []).append(value)
+    if conditions:
+        linker = linker.where(conditions)
+        log.info("--where keeps %s of %s entities", f"{len(linker):,}", f"{len(linker.index.entities):,}")
     return linker
 
 

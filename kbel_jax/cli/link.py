@@ -1,30 +1,61 @@
-"""Link the mentions in documents to a KB."""
+"""Link the mentions in text, documents or a table's column to a KB."""
 
 import argparse
-import json
+import logging
+import shutil
 import sys
 from pathlib import Path
 
-from kbel_jax.cli import arguments
-from kbel_jax.linking.output import linked_document
-from kbel_jax.storage import replacing_file
+from kbel_jax.cli import arguments, inputs, outputs
+from kbel_jax.errors import KbelError
+from kbel_jax.linking.output import TOP_K, check_top_k
+
+log = logging.getLogger(__name__)
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("input", metavar="INPUT", help='documents, or "-" for standard input')
-    parser.add_argument("--out", type=Path, metavar="FILE", help="where to write, instead of standard output")
-    parser.add_argument("--top-k", type=int, default=32, metavar="K", help="candidates listed for a mention (32)")
+    parser.add_argument("input", metavar="INPUT", help='text, JSON Lines, a table, a folder, or "-" for standard input')
+    parser.add_argument("--column", metavar="NAME", help="the input is a table, and this column holds the mentions")
+    parser.add_argument("--out", type=Path, metavar="FILE", help="a .jsonl, .json, .csv, .tsv, .xlsx or .html to write")
+    parser.add_argument("--top-k", type=int, default=TOP_K, metavar="K", help="candidates listed for a mention (32)")
     arguments.add_linker_flags(parser)
-    arguments.add_corpus_flags(parser)
+    arguments.add_corpus_flags(parser, tables=True)
 
 
 def run(args: argparse.Namespace) -> None:
-    corpus = arguments.open_corpus(args)
-    linked = arguments.open_linker(args).link_documents(corpus, top_k=args.top_k)
-    lines = (json.dumps(linked_document(*pair), ensure_ascii=False).encode() + b"\n" for pair in linked)
-    if args.out is None:
-        sys.stdout.buffer.writelines(lines)
+    from kbel_jax.storage import replacing_file
+    from kbel_jax.writers import files, json_lines, terminal
+
+    check_top_k(args.top_k)
+    if args.out == Path("-"):
+        args.out = None
+    if args.out:
+        outputs.check_out(args)
+        files.check_format(args.out, Path(args.input))
+    if args.column is None and arguments.table_options(args):
+        raise KbelError(f"{args.input}: these flags are for a table. Name its column of mentions with --column.")
+    corpus = arguments.open_corpus(args) if args.column is None else inputs.open_table(args)
+    documents, total = inputs.read_ahead(args, corpus)
+    linker, unit = arguments.open_linker(args), "document" if args.column is None else "row"
+    to_terminal, progress = args.out is None and sys.stdout.isatty(), inputs.Progress(total, unit)
+    linked = progress.of(linker.link_documents(documents, top_k=args.top_k, ordinary_words=args.ordinary_words))
+    if to_terminal:
+        from tqdm import tqdm
+
+        for line in terminal.table_lines(linked, shutil.get_terminal_size().columns, unit):
+            tqdm.write(line, sys.stdout)  # Around the progress bar.
+    elif args.out is None:
+        json_lines.write_json_lines(linked, sys.stdout.buffer)
+        sys.stdout.flush()
     else:
-        with replacing_file(args.out) as temporary, temporary.open("wb") as out:
-            out.writelines(lines)
+        with replacing_file(args.out) as temporary:
+            if args.out.suffix.lower() in files.REPORT_SUFFIXES:
+                from kbel_jax.evaluation.report import render_report
+                from kbel_jax.evaluation.review import Review
+
+                review = Review(linked, unit=unit)
+                temporary.write_text(render_report(review, linker, args.input), "utf-8", "replace")
+            else:
+                files.write_file(linked, corpus, temporary, args.out)
     arguments.report_reading(corpus)
+    log.info("%s: %s%s", corpus.name, progress, f"; wrote {args.out}" if args.out else "")

@@ -5,12 +5,20 @@ import logging
 import os
 import signal
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
-from kbel_jax.cli import evaluate, index, link
+from kbel_jax.cli import evaluate, index, link, serve, update
 from kbel_jax.errors import KbelError
+from kbel_jax.writers.terminal import printable
 
-_COMMANDS = (index, link, evaluate)
+_COMMANDS = (index, link, evaluate, update, serve)
+
+
+class _Printable(logging.Formatter):
+    """Notes quote the user's files, which must not be able to steer the terminal."""
+
+    def format(self, record: logging.LogRecord) -> str:
+        return printable(super().format(record))
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -28,24 +36,27 @@ def _parser() -> argparse.ArgumentParser:
 
 def main(argv: Sequence[str] | None = None) -> int:
     args = _parser().parse_args(argv)
+    return run_command(lambda: args.run(args), quiet=args.quiet)
+
+
+def run_command(command: Callable[[], object], *, quiet: bool) -> int:
+    """Runs with the log on standard error, and returns the exit status."""
     log = logging.getLogger("kbel_jax")
     log.handlers, log.propagate = [logging.StreamHandler(sys.stderr)], False
-    log.setLevel(logging.WARNING if args.quiet else logging.INFO)
+    log.handlers[0].setFormatter(_Printable())
+    log.setLevel(logging.WARNING if quiet else logging.INFO)
     try:
-        args.run(args)
+        command()
         sys.stdout.flush()
     except BrokenPipeError:  # The reader, such as `head`, has had enough.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 128 + signal.SIGPIPE
     except KbelError as error:
-        print(f"kbel: {error}", file=sys.stderr)
+        log.error("kbel: %s", error)
         return 2
     except OSError as error:
         place = f"{error.filename}: " if error.filename else ""
-        print(
-            f"kbel: {place}{error.strerror or error}. Check the path, its permissions and the free space.",
-            file=sys.stderr,
-        )
+        log.error("kbel: %s%s. Check the path, its permissions and the free space.", place, error.strerror or error)
         return 2
     except KeyboardInterrupt:
         return 128 + signal.SIGINT

@@ -2,7 +2,7 @@
 
 import dataclasses
 import math
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from typing import Any
 
 from kbel_jax.records import Link
@@ -15,8 +15,8 @@ class Proportion:
     right: int = 0
     count: int = 0
 
-    def add(self, is_right: bool) -> None:
-        self.right += is_right
+    def add(self, right: bool) -> None:
+        self.right += right
         self.count += 1
 
     @property
@@ -36,6 +36,18 @@ class Proportion:
         return {"value": self.value, "right": self.right, "count": self.count, "interval": self.interval}
 
 
+Figures = Mapping[str, Proportion | float | None]
+
+
+def is_right(link: Link, gold: Collection[str]) -> bool:
+    return link.entity in gold if gold else link.entity is None
+
+
+def gold_rank(link: Link, gold: Collection[str]) -> int | None:
+    """From 1, or None if no right entity was retrieved."""
+    return next((rank for rank, candidate in enumerate(link.candidates, 1) if candidate.id in gold), None)
+
+
 class Metrics:
     """Running totals, so that a corpus of any size can be scored. A mention whose entity was not retrieved is wrong."""
 
@@ -45,11 +57,11 @@ class Metrics:
 
     def add(self, link: Link, gold: Collection[str]) -> None:
         """`gold` holds the right ids, and is empty for NIL."""
-        self.overall.add(link.entity in gold if gold else link.entity is None)
+        self.overall.add(is_right(link, gold))
         if not gold:
             self.nil.add(link.entity is None)
             return
-        rank = next((rank for rank, candidate in enumerate(link.candidates, 1) if candidate.id in gold), math.inf)
+        rank = gold_rank(link, gold) or math.inf
         self.in_kb.add(rank == 1)
         if rank < math.inf:
             self.retrieved.add(rank == 1)
@@ -66,14 +78,18 @@ class Metrics:
         }
 
 
-def as_table(proportions: dict[str, Proportion]) -> str:
-    lines = [f"{'':20}{'%':>6}  {'95% interval':>12}  right of count"]
-    for name, proportion in proportions.items():
-        if proportion.value is None or proportion.interval is None:
-            lines.append(f"{name:20}{'-':>6}  {'-':>12}  0 of 0")
-        else:
-            interval = "{:.1f}-{:.1f}".format(*(100 * end for end in proportion.interval))
-            lines.append(
-                f"{name:20}{100 * proportion.value:6.1f}  {interval:>12}  {proportion.right:,} of {proportion.count:,}"
-            )
-    return "\n".join(lines)
+def as_json(figures: Figures) -> dict[str, Any]:
+    return {name: one.as_dict() if isinstance(one, Proportion) else {"value": one} for name, one in figures.items()}
+
+
+def figure_cells(figure: Proportion | float | None) -> tuple[str, str, str]:
+    """The percentage, its interval and its counts, as text."""
+    if not isinstance(figure, Proportion):
+        return "-" if figure is None else f"{100 * figure:.1f}", "", ""
+    interval = "-".join(f"{100 * end:.1f}" for end in figure.interval) if figure.interval else "-"
+    return figure_cells(figure.value)[0], interval, f"{figure.right:,} of {figure.count:,}"
+
+
+def as_table(figures: Figures) -> str:
+    rows = [("", "%", "95% interval", "right of count"), *((name, *figure_cells(one)) for name, one in figures.items())]
+    return "\n".join("{:21}{:>6}  {:>12}  {}".format(*row).rstrip() for row in rows)

@@ -43,8 +43,9 @@ def build_index(
     *,
     name_columns: Sequence[str] | None = None,
     source: dict[str, Any] | None = None,
+    like: Index | None = None,
 ) -> Index:
-    """Builds or replaces the index in `folder`, reusing any vectors there. `source` is kept in the manifest."""
+    """Builds or replaces the index in `folder`, reusing vectors there or in `like`. The manifest keeps `source`."""
     folder = Path(folder)
     with layout.locked(folder):
         data = layout.new_generation(folder)
@@ -54,7 +55,8 @@ def build_index(
             shutil.rmtree(data)  # It holds no vectors yet, so nothing to resume from.
             raise
         chunks = _token_chunks(data, by_frequency(manifest["attributes"]), model)
-        manifest["encoded"] = write_vectors(chunks, model.retriever, data, layout.donors(folder, data))
+        donors = layout.donors(folder, data) + ([like.folder / like.manifest["data"]] if like else [])
+        manifest["encoded"] = write_vectors(chunks, model.retriever, data, donors)
         manifest["scann"] = build_shards(open_vectors(data, model.retriever), data)
         layout.publish(data, {"retriever": model.retriever.fingerprint, "source": source or {}, **manifest})
         return Index.load(folder, model)
@@ -76,6 +78,13 @@ def encode_share(
     write_vectors(chunks, model.retriever, data, layout.donors(Path(folder), data))
 
 
+def naming_of(store: EntityStore, schema: Schema, name_columns: Sequence[str] | None, kb_name: str) -> Naming:
+    if name_columns:
+        return Naming.parse(name_columns, schema, kb_name)
+    sample = list(itertools.islice(store, _SAMPLE))
+    return infer_naming(sample, lambda main: {main.written(entity)[0].casefold() for entity in store})
+
+
 def _write_texts(
     entities: Iterable[Entity], data: Path, model: Model, name_columns: Sequence[str] | None, *, lexical: bool
 ) -> dict[str, Any]:
@@ -86,14 +95,11 @@ def _write_texts(
     counts = EntityStore.write(itertools.chain([first], stream), data)
     store, schema = EntityStore(data), by_frequency(counts)
     sample = list(itertools.islice(store, _SAMPLE))
-    if name_columns:
-        naming = Naming.parse(name_columns, schema, kb_name)
-    else:
-        naming = infer_naming(sample, lambda main: {main.written(entity)[0].casefold() for entity in store})
+    naming = naming_of(store, schema, name_columns, kb_name)
     table, spelled, vocabulary = NameTable.build(_progress(store, "names", len(store)), naming)
     table.save(data / "names")
     if lexical:
-        names = NameSearch.build(spelled, vocabulary, model.retriever.tokenizer)
+        names = NameSearch.build(table, spelled, vocabulary, model.retriever.tokenizer)
         names.save(data / "spelling")
         records = _progress(store, "records", len(store))
         RecordSearch.build(records, sample, schema, naming, table, names).save(data / "records")

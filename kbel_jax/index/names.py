@@ -10,6 +10,7 @@ import numpy as np
 
 from kbel_jax.index.arrays import Arrays, Ragged, Texts, starts_of
 from kbel_jax.index.postings import Postings, PostingsBuilder
+from kbel_jax.index.substitutes import Substitutes
 from kbel_jax.inputs.names import Naming
 from kbel_jax.inputs.tokenizer import Tokenizer
 from kbel_jax.inputs.words import initials, phrase_keys, trigram_keys, word_keys
@@ -61,9 +62,10 @@ class NameSearch(Arrays):
     trigrams: Postings
     norms: np.ndarray  # Name -> the length of its vector of trigram IDFs.
     wholes: Postings  # Each name holds the key of its whole phrase first, then that of its acronym.
+    substitutes: Substitutes
 
     @classmethod
-    def build(cls, words: Ragged, vocabulary: list[str], tokenizer: Tokenizer) -> Self:
+    def build(cls, table: NameTable, words: Ragged, vocabulary: list[str], tokenizer: Tokenizer) -> Self:
         keys = word_keys(vocabulary)
         trigrams, wholes = PostingsBuilder(), PostingsBuilder()
         chunks = [np.arange(start, min(start + _CHUNK, len(words))) for start in range(0, len(words), _CHUNK)]
@@ -83,7 +85,8 @@ class NameSearch(Arrays):
             owners, terms = grams.terms.gather(names)
             squares.append(np.bincount(owners, grams.idf[terms] ** 2, len(names)))
         norms = np.sqrt(np.concatenate(squares)).astype(np.float32) + 1e-6
-        return cls(words, Texts.of(vocabulary), keys, tokenizer.rarity(vocabulary), grams, norms, wholes.finish())
+        rarity, substitutes = tokenizer.rarity(vocabulary), Substitutes.build(table.of_entity, words, keys)
+        return cls(words, Texts.of(vocabulary), keys, rarity, grams, norms, wholes.finish(), substitutes)
 
     def phrases(self, names: np.ndarray) -> np.ndarray:
         return self.wholes.keys[self.wholes.terms.values[self.wholes.terms.starts[names]]]

@@ -18,6 +18,7 @@ from kbel_jax.index.build import build_index
 from kbel_jax.index.index import Index
 from kbel_jax.models.bundle import Model
 from kbel_jax.readers.kb import KbOptions, read_kb
+from kbel_jax.readers.kb.rows import RowKb
 
 _HASHED_BYTES = 1 << 28  # Above this, size and times stand for the content.
 
@@ -28,6 +29,10 @@ def index_kb(
     kb = read_kb(source, options)
     # The reader fills in its notes and counts as it goes, before the manifest is written.
     about = {"name": kb.name, "options": dataclasses.asdict(options), "notes": kb.notes, "skipped": kb.skipped}
+    if can_cache(source):  # So that no command writes its results over the KB.
+        about["file"] = str(Path(source).resolve())
+    if isinstance(kb, RowKb):  # For reading an update's rows in the same way.
+        about["rows"] = {"id_column": kb.id_column, "separators": kb.separators}
     if stamp:
         about |= {"path": str(Path(source).resolve()), "stamp": stamp}
     return build_index(kb, folder, model, name_columns=name_columns, source=about)
@@ -37,7 +42,12 @@ def can_cache(source: Any) -> bool:
     return isinstance(source, str | os.PathLike) and (Path(source).is_file() or Path(source).is_dir())
 
 
-def _stamp(path: Path) -> str:
+def is_cached(index: Index) -> bool:
+    return index.folder.resolve().parent == storage.cache_folder("indexes").resolve()
+
+
+def stamp_of(path: Path) -> str:
+    """Changes whenever the file, or any file of the folder, does."""
     files = sorted(filter(Path.is_file, path.rglob("*"))) if path.is_dir() else [path]
     digest = hashlib.sha256(importlib.metadata.version("kbel-jax").encode())
     small = sum(file.stat().st_size for file in files) <= _HASHED_BYTES
@@ -53,7 +63,7 @@ def cached_index(path: Path, model: Model, options: KbOptions, name_columns: Seq
     """The index of this file as it is now. A changed file is indexed again, encoding only what changed."""
     settings = [str(path.resolve()), dataclasses.asdict(options), name_columns, model.retriever.fingerprint]
     cache = storage.cache_folder("indexes")
-    folder, stamp = cache / hashlib.sha256(json.dumps(settings).encode()).hexdigest()[:32], _stamp(path.resolve())
+    folder, stamp = cache / hashlib.sha256(json.dumps(settings).encode()).hexdigest()[:32], stamp_of(path.resolve())
     with layout.locked(folder):
         with contextlib.suppress(KbelError, KeyError):
             if layout.read_manifest(folder)["source"]["stamp"] == stamp:

@@ -16,11 +16,12 @@ from kbel_jax.records import Entity
 LONGEST_NAME = 300  # Characters. The rest of a longer one is searched only as part of the record.
 
 _NAME_HINT = re.compile(r"name|title|label|\bterm\b|\bnom\b|nombre")
-_PLAIN_NAME_HINT = re.compile(r"(full|display|preferred|pref|canonical|official)? ?(name|title|label)")
+_PLAIN_NAME_HINT = re.compile(r"(full|display|preferred|pref|canonical|official)? ?(name|label)")
 _SYNONYM_HINT = re.compile(
-    r"alias|synonym|\ba ?k ?a\b|known as|acronym|abbrev|nickname|variant|symbol|ticker"
+    r"alias|synonym|\ba ?k ?a\b|known as|acronym|abbrev|nickname|variant"
     r"|(alt\w*|other|former|previous|short|common|trade|brand|native|local|scientific) ?(name|label|title|spelling)"
 )
+_SYMBOL_HINT = re.compile(r"symbol|ticker")
 _GIVEN_HINT, _FAMILY_HINT = re.compile(r"(first|given|fore) ?name"), re.compile(r"(last|family|sur) ?name")
 _ADDRESS = re.compile(r"://|^www\.|\S@\S+\.\w|\.(jpe?g|png|svg|gif|pdf)$", re.IGNORECASE)
 _CODE = re.compile(r"^\S*\d\S*$|^\w+:\S+$")
@@ -95,6 +96,12 @@ def _resembles(value: str, name: str) -> bool:
     return fuzz.token_set_ratio(ours, theirs) >= 60
 
 
+def _cites(value: str, name: str, known: Container[str]) -> bool:
+    """Whether a value is another entity's name, perhaps after a title or before a comma: "Dr Ada Brell", "Cork, IE"."""
+    forms = [value, value.partition(",")[0], *([value.partition(" ")[2]] if value.count(" ") > 1 else [])]
+    return any(form in known for form in forms) and name not in forms
+
+
 def infer_naming(sample: Sequence[Entity], all_names: Callable[[Naming], Container[str]]) -> Naming:
     """`all_names` gives the case-folded names of the whole KB under a naming, to tell references from synonyms."""
     cells: dict[str, list[tuple[Entity, tuple[str, ...]]]] = defaultdict(list)
@@ -132,8 +139,9 @@ def infer_naming(sample: Sequence[Entity], all_names: Callable[[Naming], Contain
 
     def holds_synonyms(attribute: str) -> bool:
         pairs = [(value, primary.written(e)[0]) for e, values in cells[attribute][:400] for value in values]
-        cites = statistics.fmean(v.casefold() in known and v.casefold() != name.casefold() for v, name in pairs)
-        if _SYNONYM_HINT.search(_header(attribute)):
+        cites = statistics.fmean(_cites(value.casefold(), name.casefold(), known) for value, name in pairs)
+        is_symbol = _SYMBOL_HINT.search(_header(attribute)) and statistics.fmean(" " in v for v, _ in pairs) < 0.2
+        if is_symbol or _SYNONYM_HINT.search(_header(attribute)):
             return likeness[attribute] >= 0.15 and distinct[attribute] >= 0.3
         if likeness[attribute] < 0.6 or distinct[attribute] < 0.7 or cites > 0.2 or len(pairs) < min(8, len(sample)):
             return False

@@ -22,6 +22,8 @@ def _mention_features(query: Query) -> dict[str, float]:
     return {
         "mention_length": np.log(len(phrase.words)) / 2,
         "mention_in_capitals": len(text) < 9 and text.isupper(),
+        "mention_parts": min(phrase.parts[-1], 3) / 3,
+        "mention_code": min(max(map(len, phrase.codes), default=0), 10) / 10,
         "mention_expanded": phrase is not query.written,
         "mention_unknown_share": weights[phrase.terms < 0].sum() / weights.sum(),
         "context_length": np.log1p(max(0, len(query.context.words) - query.last + query.first)) / 7,
@@ -53,6 +55,9 @@ def pool_features(pool: Pool, index: Index) -> tuple[Features, Features]:
         "name_beside": whole_distance == 1,
     }
 
+    def is_shown(name: int, shown: int) -> bool:
+        return name == shown or names.texts[shown].startswith(names.texts[name] + " (")
+
     # The words of the mention that a name lacks may be in the rest of its record.
     weights = word_weights(query.phrase.idf, query.phrase.rarity)
     unsaid = ((1 - names.covered) * weights)[places]  # [C, N, Q]
@@ -61,7 +66,8 @@ def pool_features(pool: Pool, index: Index) -> tuple[Features, Features]:
     name_features = dict(zip(by_name, np.array(list(by_name.values()), np.float32)[:, places], strict=True)) | {
         "similarity": pool.similarities,
         "similarity_gap": 2 * (pool.similarities.max() - pool.similarities),
-        "is_shown": pool.names == pool.names[:, -1:],
+        "is_shown": np.array([[is_shown(name, row[-1]) for name in row] for row in places.tolist()]),
+        "unsaid_in_names": (unsaid * records.in_names[:, None]).sum(-1) / (left + 0.02),
         "unsaid_in_record": in_words / (left + 0.02),
         "unsaid_in_values": np.log1p(2 * in_values),
         "unexplained_share": (left - in_words) / weights.sum(),

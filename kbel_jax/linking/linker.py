@@ -3,6 +3,7 @@
 import collections
 import copy
 import dataclasses
+import functools
 import itertools
 import os
 import shutil
@@ -14,19 +15,20 @@ from typing import Any, Self
 
 import numpy as np
 
-from kbel_jax.errors import KbelError
 from kbel_jax.index import folder as layout
 from kbel_jax.index.arrays import top
 from kbel_jax.index.index import Index
-from kbel_jax.index.sources import cached_index, can_cache, index_kb
+from kbel_jax.index.sources import cached_index, can_cache, index_kb, is_cached
+from kbel_jax.index.update import Changes, update_index
+from kbel_jax.linking.detect import Detection
+from kbel_jax.linking.output import TOP_K, check_top_k
 from kbel_jax.linking.rerank import Reranking
 from kbel_jax.linking.retrieve import Pool, Retrieval
 from kbel_jax.linking.scope import Scope, Where
 from kbel_jax.models.bundle import Model
 from kbel_jax.readers.kb import KbOptions
-from kbel_jax.records import Candidate, Document, Entity, Link, Mention
+from kbel_jax.records import Candidate, Document, Entity, Link, Mention, Span
 
-TOP_K, MOST_CANDIDATES = 32, 1000
 _BATCH = 256  # Mentions.
 _BATCH_CHARACTERS = 4_000_000
 
@@ -37,6 +39,14 @@ def _open_model(model: ModelSource) -> Model:
     return model if isinstance(model, Model) else Model.load(model)
 
 
+class _Scratch:
+    """A private folder that goes when the last linker to hold it does."""
+
+    def __init__(self) -> None:
+        self.folder = Path(tempfile.mkdtemp(prefix="kbel-"))
+        weakref.finalize(self, shutil.rmtree, self.folder, ignore_errors=True)
+
+
 class Linker:
     """Links mentions to one KB. A link depends on its own document alone. Threads may share a linker."""
 
@@ -44,6 +54,9 @@ class Linker:
         self.index, self.model = index, model
         self._scope = Scope(index.dense)
         self._retrieval, self._reranking = Retrieval(index, model), Reranking(index, model)
+        self._detection = Detection(index, model.retriever.tokenizer)
+        self._conditions: tuple[Where, ...] = ()
+        self._scratch: _Scratch | None = None
 
     @classmethod
     def from_kb(
@@ -65,14 +78,10 @@ class Linker:
             return cls(index_kb(kb, Path(out), model, settings, name_columns), model)
         if can_cache(kb):
             return cls(cached_index(Path(kb), model, settings, name_columns), model)
-        scratch = Path(tempfile.mkdtemp(prefix="kbel-"))
-        try:
-            index = index_kb(kb, scratch, model, settings, name_columns)
-        except BaseException:
-            shutil.rmtree(scratch, ignore_errors=True)
-            raise
-        weakref.finalize(index, shutil.rmtree, scratch, ignore_errors=True)
-        return cls(index, model)
+        scratch = _Scratch()
+        linker = cls(index_kb(kb, scratch.folder, model, settings, name_columns), model)
+        linker._scratch = scratch
+        return linker
 
     @classmethod
     def load(cls, index: str | os.PathLike[str], *, model: ModelSource = None) -> Self:
@@ -84,6 +93,31 @@ class Linker:
         """Copies the index to a folder that `Linker.load` and `--index` open."""
         layout.copy(self.index.folder, self.index.manifest, Path(folder))
 
+    def update(self, upsert: Any = None, delete: Iterable[str] | str = (), **options: Any) -> Changes:
+        """Adds or replaces the entities of `upsert`, which is anything that `from_kb` takes, and deletes ids.
+
+        A saved index changes on disk. A cached one stands for the KB's file, so this linker gets a copy to change.
+        """
+        ids = [str(key) for key in ([delete] if isinstance(delete, str | int) else delete)]
+        folder, scratch = self.index.folder, self._scratch
+        if is_cached(self.index):
+            scratch = _Scratch()
+            self.save(folder := scratch.folder)
+        index, changes = update_index(folder, self.model, upsert, ids, KbOptions(**options))
+        vars(self).update(vars(self._over(index)), _scratch=scratch)  # In one step, for the threads that are linking.
+        return changes
+
+    def newest(self) -> Self:
+        """This linker, or another like it if its index has been updated or rebuilt since it was opened."""
+        if layout.read_manifest(self.index.folder).get("data") == self.index.manifest["data"]:
+            return self
+        return self._over(Index.load(self.index.folder, self.model))
+
+    def _over(self, index: Index) -> Self:
+        linker = type(self)(index, self.model)
+        linker._scratch = self._scratch
+        return functools.reduce(type(self).where, self._conditions, linker)
+
     @property
     def notes(self) -> list[str]:
         """What was inferred about the KB, a line each."""
@@ -92,12 +126,22 @@ class Linker:
         hint = " (--name-columns overrides)" if manifest["names_inferred"] else ""
         return [*manifest["source"].get("notes", []), f"names: {names}{hint}", *skipped]
 
+    @property
+    def kb_name(self) -> str:
+        """The KB's file name, without the folders, which are nobody else's business."""
+        source = self.index.manifest["source"]
+        return Path(source.get("file") or source.get("name") or self.index.folder).name
+
+    @property
+    def scope(self) -> Scope:
+        return self._scope
+
     def __len__(self) -> int:
-        return len(self.index.entities)
+        return len(self.index.entities) if self._scope.rows is None else int(self._scope.rows.sum())
 
     def entity(self, entity_id: str) -> Entity | None:
         row = self.index.entities.row(entity_id)
-        return None if row is None else self.index.entities[row]
+        return self.index.entities[row] if row is not None and self._scope.allows(row) else None
 
     def name(self, entity: Entity) -> str:
         return self.index.naming.written(entity)[0]
@@ -106,32 +150,43 @@ class Linker:
         """A linker over only the entities that match, such as `{"country": "France"}`. It shares this one's index."""
         narrowed = copy.copy(self)
         if conditions:
-            narrowed._scope = Scope.where(self.index, conditions, self.model.retriever.network.config.unit)
+            narrowed._scope = self._scope.where(self.index, conditions, self.model.retriever.network.config.unit)
+            narrowed._conditions = (*self._conditions, dict(conditions))
         return narrowed
+
+    def find(self, text: str, *, ordinary_words: bool | None = None) -> tuple[Span, ...]:
+        """Where a text mentions the KB's names. `ordinary_words` says whether "fever" may name Fever; None infers it."""
+        linker = copy.copy(self)
+        return linker._detection.spans(text, linker._scope.names, ordinary_words)
+
+    def link_text(self, text: str, *, top_k: int = TOP_K, ordinary_words: bool | None = None) -> list[Link]:
+        """Finds the mentions in a text, and links them."""
+        return next(self.link_documents([Document(None, text)], top_k=top_k, ordinary_words=ordinary_words))[1]
 
     def link(self, mention: Mention | str, *, top_k: int = TOP_K) -> Link:
         return next(self.link_all([mention], top_k=top_k))
 
     def link_all(self, mentions: Iterable[Mention | str], *, top_k: int = TOP_K) -> Iterator[Link]:
         """One link for each mention, in order. A string is a mention without context."""
-        if not 1 <= top_k <= MOST_CANDIDATES:
-            raise KbelError(f"--top-k is {top_k}. Choose from 1 to {MOST_CANDIDATES}.")
+        check_top_k(top_k)
         size, stream = max(self.model.linking.candidates, top_k), iter(mentions)
         while batch := [Mention(m) if isinstance(m, str) else m for m in itertools.islice(stream, _BATCH)]:
-            pools = self.retrieve(batch, size)
-            for mention, pool, belief in zip(batch, pools, self._reranking(batch, pools, size), strict=True):
-                yield self._decide(mention, pool, belief, top_k)
+            linker = copy.copy(self)  # An update must not change the index in the middle of a batch.
+            pools = linker.retrieve(batch, size)
+            for mention, pool, belief in zip(batch, pools, linker._reranking(batch, pools, size), strict=True):
+                yield linker._decide(mention, pool, belief, top_k)
 
     def link_documents(
-        self, documents: Iterable[Document], *, top_k: int = TOP_K
+        self, documents: Iterable[Document], *, top_k: int = TOP_K, ordinary_words: bool | None = None
     ) -> Iterator[tuple[Document, list[Link]]]:
-        """Each document, with a link for each of its spans. Memory does not grow with their number."""
+        """Each document, with a link for each of its spans, which are found if it has none. Memory does not grow."""
         waiting: collections.deque[Document] = collections.deque()
         mentions = characters = 0
         for document in itertools.chain(documents, [None]):
             if document is not None:
                 if document.spans is None:
-                    document = dataclasses.replace(document, spans=())
+                    spans = self.find(document.text, ordinary_words=ordinary_words)
+                    document = dataclasses.replace(document, spans=spans)
                 waiting.append(document)
                 mentions, characters = mentions + max(1, len(document.spans or ())), characters + len(document.text)
             if document is None or mentions >= _BATCH or characters >= _BATCH_CHARACTERS:

@@ -20,6 +20,7 @@ class NameEvidence(NamedTuple):
     covered: np.ndarray  # [M, Q]: how well each of the mention's words is matched.
     missing: np.ndarray  # [M, L]: the weight of each of the name's words that the mention lacks.
     terms: np.ndarray  # [M, L]: the name's words as record terms.
+    texts: list[str]
 
 
 def word_weights(idf: np.ndarray, rarity: np.ndarray) -> np.ndarray:
@@ -27,13 +28,14 @@ def word_weights(idf: np.ndarray, rarity: np.ndarray) -> np.ndarray:
     return (0.1 + idf) * (0.3 + 0.7 * rarity)
 
 
-def _word_likeness(ours: list[str], theirs: list[str]) -> np.ndarray:
+def _word_likeness(ours: list[str], theirs: list[str], substitutes: np.ndarray) -> np.ndarray:
     """1 for the same word; less for a typo, another ending or a clipped form; numbers match exactly or not at all."""
     ratio = process.cdist(ours, theirs, scorer=Indel.normalized_similarity, dtype=np.float32)
     prefix = process.cdist(ours, theirs, scorer=Prefix.similarity, dtype=np.float32)
     shorter = np.minimum.outer(list(map(len, ours)), list(map(len, theirs)))
     stem = np.where(prefix >= np.minimum(shorter, 4), prefix / shorter * np.minimum(0.15 + 0.15 * prefix, 0.8), 0)
     loose = np.maximum(np.where(shorter > 3, np.minimum((ratio - 0.6) * 2.6, 0.9), 0), stem)
+    loose = np.maximum(loose, 0.95 * substitutes)
     loose[[word.isdigit() for word in ours]] = 0
     return np.where(ratio == 1, 1, loose).astype(np.float32)
 
@@ -54,15 +56,18 @@ def _trigram_features(phrase: Phrase, names: np.ndarray, index: Index) -> dict[s
 
 def _code_features(phrase: Phrase, texts: list[str], squashed: list[str]) -> dict[str, np.ndarray]:
     """Model numbers are compared without punctuation, since sellers place it differently."""
-    whole, best, inside = np.zeros((3, len(texts)))
+    whole, best, inside, other = np.zeros((4, len(texts)))
     ours = "".join(phrase.words)
     if phrase.codes:
-        longest = sorted(phrase.codes, key=len)[-3:]
+        longest = sorted(phrase.codes, key=len)[-4:]
         partial = process.cdist(longest, squashed, scorer=fuzz.partial_ratio, dtype=np.float32) / 100
-        size = np.minimum([len(code) for code in longest], 8)[:, None] / 8
+        size = np.minimum([len(code) for code in longest], 10)[:, None] / 10
         whole, best = (size * (partial == 1)).max(0), (size * np.maximum(2 * partial - 1, 0)).max(0)
-        inside = np.array([max((len(code) for code in codes(text) if code in ours), default=0) for text in texts])
-    return {"code_in_name": whole, "code_nearly_in_name": best, "code_in_mention": np.minimum(inside, 8) / 8}
+        for place, text in enumerate(texts):
+            for code in codes(text):
+                lengths = inside if code in ours else other
+                lengths[place] = max(lengths[place], min(len(code), 10) / 10)
+    return {"code_in_name": whole, "code_nearly_in_name": best, "code_in_mention": inside, "other_code": other}
 
 
 def compare_names(phrase: Phrase, written: Phrase, names: np.ndarray, index: Index) -> NameEvidence:
@@ -81,13 +86,21 @@ def compare_names(phrase: Phrase, written: Phrase, names: np.ndarray, index: Ind
     theirs = np.append(word_weights(records.postings.idf[terms], search.word_rarity[numbers]), 0)[grid]  # [M, L]
 
     likeness = np.zeros((len(numbers) + 1, len(phrase.words)), np.float32)
-    likeness[:-1] = _word_likeness(phrase.words, spellings).T
+    substitutes = search.substitutes.among(phrase.keys, search.word_keys[numbers])
+    likeness[:-1] = _word_likeness(phrase.words, spellings, substitutes).T
     pairs = likeness[grid.T]  # [L, M, Q]
     covered, found = pairs.max(0), likeness.max(1)[grid]  # [M, Q] and [M, L]
     missing, unsaid = theirs * (1 - found), ours * (1 - covered)
     our_total, their_total, matched = ours.sum(), theirs.sum(1), covered @ ours
     each = np.arange(len(names))
     in_order = (pairs[:-1, :, :-1] * pairs[1:, :, 1:]).sum((0, 2))  # Neighbouring words that are neighbours in both.
+
+    # The stretch of the mention that holds the name's words, each at its place nearest to the best of them.
+    anchor = (covered * ours).argmax(1)
+    positions = np.arange(len(ours))
+    nearest = (pairs - 0.004 * abs(positions - anchor[:, None])).argmax(2)  # [L, M]
+    nearest = np.where(found.T > 0.5, nearest, anchor)
+    stretch = (nearest.min(0)[:, None] <= positions) & (positions <= nearest.max(0)[:, None])
 
     # The part of the mention between punctuation marks that the name fits best.
     in_part = (phrase.parts[:, None] == np.arange(phrase.parts[-1] + 1)) * ours[:, None]  # [Q, parts]
@@ -152,6 +165,9 @@ def compare_names(phrase: Phrase, written: Phrase, names: np.ndarray, index: Ind
         "mention_last_found": covered[:, -1],
         "part_fit": part_fit[each, part],
         "part_share": part_matched[each, part] / part_totals[part],
+        "stretch_share": (covered * stretch) @ ours / (stretch @ ours),
+        "stretch_parts": np.minimum(phrase.parts[nearest.max(0)] - phrase.parts[nearest.min(0)], 3) / 3,
+        "inside_weight": inside * np.log1p(their_total),
         "inside": inside,
         "inside_edges": inside * (edges[phrase.starts[span]] * 0.5 + edges[phrase.ends[span]] * 0.5),
         "inside_longer_name": nested,
@@ -164,4 +180,4 @@ def compare_names(phrase: Phrase, written: Phrase, names: np.ndarray, index: Ind
         "name_length": np.log(lengths) / 2,
         "name_owners": np.log(index.names.owners.lengths(names)) / 3,
     }
-    return NameEvidence(features, covered, missing, np.append(terms, -1)[grid])
+    return NameEvidence(features, covered, missing, np.append(terms, -1)[grid], texts)

@@ -3,7 +3,23 @@
 from collections.abc import Sequence
 from typing import Any
 
+from kbel_jax.errors import KbelError
 from kbel_jax.records import Document, Link
+
+TOP_K, MOST_CANDIDATES = 32, 1000
+SURE = 0.9  # From this confidence up, reports and OpenRefine take an answer as needing no review.
+
+Linked = tuple[Document, list[Link]]
+
+
+def check_top_k(top_k: int) -> None:
+    if not 1 <= top_k <= MOST_CANDIDATES:
+        raise KbelError(f"--top-k is {top_k}. Choose from 1 to {MOST_CANDIDATES}.")
+
+
+def linked_name(link: Link) -> str:
+    """The name of the answer, which is empty for NIL."""
+    return "" if link.entity is None else link.candidates[0].name
 
 
 def linked_document(document: Document, links: Sequence[Link]) -> dict[str, Any]:

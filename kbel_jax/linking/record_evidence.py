@@ -17,6 +17,7 @@ _ONE = np.uint64(1)
 class RecordEvidence(NamedTuple):
     features: dict[str, np.ndarray]  # [C] each.
     in_words: np.ndarray  # [C, Q]: the record has this word of the mention.
+    in_names: np.ndarray  # [C, Q]: one of its names has.
     in_values: np.ndarray  # [C, Q]: the word is part of a phrase that is one of the record's values, names aside.
 
 
@@ -48,18 +49,22 @@ def compare_records(query: Query, rows: np.ndarray, index: Index) -> RecordEvide
     close, outside = 1 / (1 + distance / 8), distance > 0
     attribute, word = is_value & ~is_name, ~is_value & outside
 
+    # A long record matches more by chance, so sums are discounted as in BM25.
+    bulk = 0.4 + 0.6 * postings.terms.lengths(rows) / max(1, len(postings.terms.values) / len(postings.terms))
+
     def total(selected: np.ndarray, amounts: np.ndarray) -> np.ndarray:
-        return np.log1p(2 * np.bincount(owners[selected], amounts[selected], count))
+        return np.log1p(2 * np.bincount(owners[selected], amounts[selected], count) / bulk)
 
     def strongest(selected: np.ndarray, amounts: np.ndarray) -> np.ndarray:
         result = np.zeros(count)
         np.maximum.at(result, owners[selected], amounts[selected])
         return result
 
-    held = np.zeros((2, count, len(query.terms) + 1), bool)  # As a name or any word; as another attribute's value.
-    held[attribute.astype(int), owners, near] = True
+    held = np.zeros((3, count, len(query.terms) + 1), bool)  # As another attribute's word, as its value, in a name.
+    held[np.where(is_name, 2, is_value), owners, near] = True
     held[:, :, -1] = False
-    in_words = held[0][:, find(query.terms, phrase.terms)]
+    in_others, _, in_names = held[:, :, find(query.terms, phrase.terms)]
+    in_words = in_others | in_names
     (values,) = (phrase.value_terms >= 0).nonzero()
     positions = np.arange(len(phrase.words))
     spanned = (phrase.starts[values, None] <= positions) & (positions < phrase.ends[values, None])  # [values, Q]
@@ -81,6 +86,7 @@ def compare_records(query: Query, rows: np.ndarray, index: Index) -> RecordEvide
     name_counts = index.names.of_entity.lengths(rows)
     features = {
         "record_share": in_words @ ours / ours.sum(),
+        "all_names_share": in_names @ ours / ours.sum(),
         "mention_is_value": value_held[:, is_whole] @ postings.idf[phrase.value_terms[values[is_whole]]],
         "values_in_mention": total(attribute & ~outside, weight),
         "best_value_in_mention": strongest(attribute & ~outside, weight),
@@ -101,4 +107,4 @@ def compare_records(query: Query, rows: np.ndarray, index: Index) -> RecordEvide
         "magnitude": records.magnitude[rows] ** 3,
         "name_count": np.tanh(np.log(name_counts) / 3),
     }
-    return RecordEvidence(features, in_words, in_values)
+    return RecordEvidence(features, in_words, in_names, in_values)

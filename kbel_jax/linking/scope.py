@@ -1,7 +1,7 @@
 """The part of a KB that may be linked to, as `--where country=France` narrows it."""
 
 import dataclasses
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping
 
 import numpy as np
 
@@ -9,8 +9,9 @@ from kbel_jax.errors import KbelError
 from kbel_jax.index.dense import DenseSearch
 from kbel_jax.index.index import Index
 from kbel_jax.inputs.words import fold
+from kbel_jax.readers.values import as_text
 
-Where = Mapping[str, str | Sequence[str]]
+Where = Mapping[str, str | Iterable[str]]
 
 
 @dataclasses.dataclass(frozen=True)
@@ -19,29 +20,40 @@ class Scope:
     rows: np.ndarray | None = None  # Row -> allowed. None allows all.
     names: np.ndarray | None = None  # Name -> some allowed entity has it.
 
-    @classmethod
-    def where(cls, index: Index, conditions: Where, unit: str) -> "Scope":
-        """Entities that have, for every attribute given, one of its values. Case and accents do not matter."""
-        wanted = {}
-        for attribute, values in conditions.items():
-            spellings = [a for a in index.schema if a == attribute] or [
-                a for a in index.schema if fold(a) == fold(attribute)
-            ]
-            if not spellings:
-                raise KbelError(
-                    f"the KB has no attribute {attribute!r}. Filter on one of: {', '.join(index.schema[:30])}."
-                )
-            wanted[spellings[0]] = {
-                fold(str(v).strip()) for v in (values if isinstance(values, list | tuple | set) else [values])
-            }
+    def allows(self, row: int) -> bool:
+        return self.rows is None or bool(self.rows[row])
+
+    def where(self, index: Index, conditions: Where, unit: str) -> "Scope":
+        """Its entities that have, for every attribute given, one of the values. Case and accents do not matter."""
+        wanted = [(_attribute(index, name), _values(values)) for name, values in conditions.items()]
         rows = np.array(
             [
-                all(not values.isdisjoint(map(fold, entity.attributes.get(a, ()))) for a, values in wanted.items())
-                for entity in index.entities
+                self.allows(row)
+                and all(not values.isdisjoint(map(fold, entity.attributes.get(a, ()))) for a, values in wanted)
+                for row, entity in enumerate(index.entities)
             ]
         )
         if not rows.any():
-            raise KbelError(f"no entity of the KB matches {dict(conditions)}. Check the values of the filter.")
+            asked = " and ".join(f"{name}={' or '.join(sorted(values))}" for name, values in wanted)
+            raise KbelError(f"{_kb_name(index)}: no entity has {asked}. Give --where whole values, as the KB has them.")
         names = np.zeros(len(index.names.texts), bool)
         names[index.names.of_entity.gather(rows.nonzero()[0])[1]] = True
-        return cls(index.dense.among((names if unit == "name" else rows).nonzero()[0]), rows, names)
+        return Scope(index.dense.among((names if unit == "name" else rows).nonzero()[0]), rows, names)
+
+
+def _kb_name(index: Index) -> str:
+    return str(index.manifest["source"].get("name") or index.folder)
+
+
+def _attribute(index: Index, name: str) -> str:
+    spellings = [a for a in index.schema if a == name] or [a for a in index.schema if fold(a) == fold(name.strip())]
+    if not spellings:
+        raise KbelError(
+            f'{_kb_name(index)}: there is no attribute "{name}". Give --where one of: {", ".join(index.schema[:30])}.'
+        )
+    return spellings[0]
+
+
+def _values(values: object) -> set[str]:
+    listed = values if isinstance(values, Iterable) and not isinstance(values, str) else [values]
+    return {fold(as_text(value).strip()) for value in listed}

@@ -62,7 +62,7 @@ class Model:
     def load(cls, folder: str | os.PathLike[str] | None = None) -> "Model":
         """Opens a saved model, or the default one."""
         folder = DEFAULT if folder is None else Path(folder)
-        manifest = storage.read_manifest(folder, "model", FORMAT_VERSION, _FIX)
+        manifest = read_manifest(folder)
         try:
             return cls(
                 retriever=_load_stage(folder, "retriever", manifest["retriever"]),
@@ -74,6 +74,10 @@ class Model:
             raise
         except Exception as error:  # Orbax, safetensors and tokenizers share no base class.
             raise KbelError(f"{folder}: this model is damaged ({error!r:.200}). Copy or export it again.") from error
+
+
+def read_manifest(folder: Path) -> dict[str, Any]:
+    return storage.read_manifest(folder, "model", FORMAT_VERSION, _FIX)
 
 
 def _save_stage(stage: Stage, folder: Path | None) -> dict[str, Any]:

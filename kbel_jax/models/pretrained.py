@@ -77,6 +77,12 @@ def _hub_name(path: tuple[Any, ...]) -> str:
     return f"{part}.{'bias' if path[-1] == 'bias' else 'weight'}"
 
 
+def load_untrained(backbone: str, seed: int) -> tuple[Bert, Tokenizer]:
+    """The backbone's architecture and tokenizer with random weights. A folder needs no weights of its own."""
+    folder = locate(backbone)
+    return Bert(_read_config(folder / "config.json"), nnx.Rngs(seed)), _read_tokenizer(folder)
+
+
 def load_pretrained(backbone: str) -> tuple[Bert, Tokenizer]:
     folder = locate(backbone)
     if not _is_whole(folder):

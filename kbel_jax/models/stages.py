@@ -18,7 +18,7 @@ from kbel_jax.inputs.mentions import phrases, windows
 from kbel_jax.inputs.tokenizer import Tokenizer
 from kbel_jax.inputs.tokens import Tokens
 from kbel_jax.models.bert import Bert
-from kbel_jax.models.pretrained import load_pretrained
+from kbel_jax.models.pretrained import load_pretrained, load_untrained
 from kbel_jax.models.reranker import Reranker
 from kbel_jax.models.retriever import Retriever
 from kbel_jax.models.runner import BUCKETS, Runner
@@ -50,8 +50,10 @@ def _check_length(backbone: str, bert: Bert, tokens: int) -> None:
 
 class RetrieverStage(Stage[Retriever]):
     @classmethod
-    def from_backbone(cls, config: RetrieverConfig, schema: Schema = (), seed: int = 0) -> Self:
-        bert, tokenizer = load_pretrained(config.backbone)
+    def from_backbone(
+        cls, config: RetrieverConfig, schema: Schema = (), seed: int = 0, pretrained: bool = True
+    ) -> Self:
+        bert, tokenizer = load_pretrained(config.backbone) if pretrained else load_untrained(config.backbone, seed + 1)
         _check_length(config.backbone, bert, max(config.text.mention_tokens, config.text.entity_tokens))
         return cls(Retriever(config, bert, nnx.Rngs(seed)), tokenizer, schema)
 
@@ -84,8 +86,8 @@ class RetrieverStage(Stage[Retriever]):
 
 class RerankerStage(Stage[Reranker]):
     @classmethod
-    def from_backbone(cls, config: RerankerConfig, schema: Schema = (), seed: int = 0) -> Self:
-        bert, tokenizer = load_pretrained(config.backbone)
+    def from_backbone(cls, config: RerankerConfig, schema: Schema = (), seed: int = 0, pretrained: bool = True) -> Self:
+        bert, tokenizer = load_pretrained(config.backbone) if pretrained else load_untrained(config.backbone, seed + 1)
         _check_length(config.backbone, bert, config.text.mention_tokens + config.text.entity_tokens)
         return cls(Reranker(config, bert, nnx.Rngs(seed)), tokenizer, schema)
 

@@ -1,5 +1,6 @@
 """A module's parameters as a flat dict of arrays, which is how checkpoints and model folders store them."""
 
+import hashlib
 from collections.abc import Mapping
 from typing import Any
 
@@ -15,6 +16,13 @@ def parameters(module: nnx.Module) -> dict[str, nnx.Variable]:
 
 def weights_of(module: nnx.Module) -> dict[str, np.ndarray]:
     return {name: np.asarray(parameter[...]) for name, parameter in parameters(module).items()}
+
+
+def digest_of(module: nnx.Module) -> str:
+    digest = hashlib.sha256()
+    for weights in weights_of(module).values():
+        digest.update(np.ascontiguousarray(weights).data)
+    return digest.hexdigest()[:24]
 
 
 def fill(module: nnx.Module, weights: Mapping[str, Any]) -> None:

@@ -54,7 +54,7 @@ def train(
     loss: Loss,
     batches: grain.MapDataset,
     optimizer: OptimizerConfig,
-    config: LoopConfig = LoopConfig(),  # noqa: B008
+    config: LoopConfig = LoopConfig(),
     *,
     steps_per_epoch: int | None = None,
     validate: Validate | None = None,

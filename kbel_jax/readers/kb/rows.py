@@ -29,8 +29,8 @@ class RowKb(KnowledgeBase):
         if not rows:
             raise self.empty()
         self.notes += notes
-        self._names = list(dict.fromkeys(itertools.chain(header, found)))
-        columns = {name: found[name] for name in self._names if name in found}
+        self.columns = list(dict.fromkeys(itertools.chain(header, found)))
+        columns = {name: found[name] for name in self.columns if name in found}
         id_column = self._choose_id(columns, rows, options.id_column)
         self.id_column = id_column.name if id_column else None  # None: row numbers.
         self._keeps_id = id_column is not None and inference.id_is_also_a_name(id_column, columns.values())
@@ -42,14 +42,14 @@ class RowKb(KnowledgeBase):
         elif wanted.lower() in ("none", "") and wanted not in columns:
             column = None
         else:
-            name = match_column(wanted, self._names, self.name, "--id-column")
+            name = match_column(wanted, self.columns, self.name, "--id-column")
             column = columns.get(name, Column(name, ()))
         self.notes.append(f"Ids: {f'column {_quoted(column.name)}' if column else 'row numbers'} (--id-column).")
         return column
 
     def _choose_lists(self, columns: dict[str, Column], options: KbOptions) -> dict[str, str]:
         is_list = options.list_columns is not None
-        names = [match_column(name, self._names, self.name, "--list-columns") for name in options.list_columns or ()]
+        names = [match_column(name, self.columns, self.name, "--list-columns") for name in options.list_columns or ()]
         separators = {
             name: separator
             for name, column in columns.items()

@@ -1,0 +1,40 @@
+"""From examples to the stream of batches, and from a batch's sequences to one result for each."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import grain
+import jax
+import numpy as np
+
+from kbel_jax.inputs.tokens import TokenBatch
+from kbel_jax.training.config import StageTraining
+
+
+def batch_stream(
+    examples: Sequence[Any],
+    make_batch: Callable[[list[Any], np.random.Generator], Any],
+    settings: StageTraining,
+    seed: int,
+) -> grain.MapDataset:
+    """Batch i depends on the seed and on i alone. Each epoch has its own order, and each visit its own random draws."""
+    steps = max(1, round(settings.epochs * len(examples) / settings.batch_size))
+    stream = grain.MapDataset.source(examples).seed(seed).shuffle().repeat()
+    return stream.batch(settings.batch_size, batch_fn=list).random_map(make_batch)[
+        : min(steps, settings.max_steps or steps)
+    ]
+
+
+def in_parts(
+    encode: Callable[[TokenBatch, jax.Array], jax.Array], batch: TokenBatch, key: jax.Array, parts: int
+) -> jax.Array:
+    """`encode(batch, key)` with the activations of one part alive at a time, for the price of a second forward pass.
+
+    Unlike averaging the gradients of small batches, this leaves the loss with every row, and so with every negative.
+    """
+    if parts == 1:
+        return encode(batch, key)
+    # Part p takes rows p, p + parts and so on, which keeps each part on all the devices.
+    split = jax.tree.map(lambda array: array.reshape(-1, parts, *array.shape[1:]).swapaxes(0, 1), batch)
+    results = jax.lax.map(jax.checkpoint(lambda part: encode(*part)), (split, jax.random.split(key, parts)))
+    return results.swapaxes(0, 1).reshape(-1, *results.shape[2:])

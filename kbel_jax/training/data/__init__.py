@@ -1,0 +1,1 @@
+"""KBs and labelled corpora, prepared once and then read at random."""

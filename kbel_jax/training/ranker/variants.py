@@ -1,0 +1,109 @@
+"""Other KBs made from one: smaller, with columns dropped and renamed, synonyms held out and answers deleted."""
+
+import dataclasses
+import itertools
+import random
+from collections import Counter
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+
+from kbel_jax.index.index import Index
+from kbel_jax.records import Document, Entity
+from kbel_jax.training.ranker.mentions import MentionWriter
+
+_NEIGHBOURS = 10
+
+
+@dataclasses.dataclass(frozen=True)
+class Task:
+    entities: list[Entity]
+    documents: list[Document]
+    name_columns: list[str] | None = None
+
+    def without(self, share: float, rng: random.Random) -> "Task":
+        """Deletes a share of the right answers from the KB, which makes their mentions NIL."""
+        used = sorted(
+            {gold for document in self.documents for span in document.spans or () for gold in span.gold or ()}
+        )
+        gone = set(rng.sample(used, int(share * len(used))))
+        entities = [entity for entity in self.entities if entity.id not in gone]
+        filled = {attribute for entity in entities for attribute in entity.attributes}
+        columns = self.name_columns and [column for column in self.name_columns if filled >= set(column.split("+"))]
+        return Task(entities, relabelled(self.documents, {entity.id for entity in entities}), columns)
+
+
+def relabelled(documents: Iterable[Document], present: set[str]) -> list[Document]:
+    return [
+        dataclasses.replace(
+            document,
+            spans=tuple(
+                dataclasses.replace(span, gold=tuple(gold for gold in span.gold or () if gold in present))
+                for span in document.spans or ()
+            ),
+        )
+        for document in documents
+    ]
+
+
+def thinned(documents: Sequence[Document], repeats: int, count: int, rng: random.Random) -> list[Document]:
+    """Up to `count` mentions, with few repeats of one wording and answer, so that common ones do not drown the rest."""
+    spans = [(number, span) for number, document in enumerate(documents) for span in document.spans or ()]
+    rng.shuffle(spans)
+    seen: Counter[tuple[object, ...]] = Counter()
+    kept = []
+    for number, span in spans:
+        key = (documents[number].text[span.start : span.end].lower(), span.gold)
+        seen[key] += 1
+        if seen[key] <= repeats:
+            kept.append((number, span))
+    grouped = itertools.groupby(sorted(kept[:count], key=lambda item: item[0]), key=lambda item: item[0])
+    return [dataclasses.replace(documents[number], spans=tuple(span for _, span in group)) for number, group in grouped]
+
+
+def make_variant(
+    index: Index, real: Sequence[Document], prose: Sequence[str], size: int, generated: int, rng: random.Random
+) -> Task:
+    """A KB of about `size` entities that holds the answers to `real` and to `generated` new mentions."""
+    assert index.lexical
+    store, names, naming = index.entities, index.names, index.naming
+    # People mention prominent entities more, and namesakes are where there is most to learn.
+    namesakes = np.minimum(names.owners.lengths(names.shown(np.arange(len(store)))), 3)
+    # So are names put together from common parts, which many other names share.
+    shown_words = index.lexical.names.words
+    common = np.bincount(shown_words.values)[shown_words.values] >= 20
+    common_words = np.add.reduceat(common.astype(int), shown_words.starts[:-1])[names.shown(np.arange(len(store)))]
+    weights = (0.05 + index.lexical.records.prominence**2) * np.maximum(namesakes, np.clip(2 * common_words - 1, 1, 5))
+    targets = rng.choices(range(len(store)), weights, k=generated)
+    labelled = {store.row(gold) for document in real for span in document.spans or () for gold in span.gold or ()}
+    answers = np.array(sorted({*targets, *(row for row in labelled if row is not None)}))
+    # A random sample alone would leave each answer without its near twins.
+    nearest = index.dense.search(index.dense.vectors[names.shown(answers)].astype(np.float32), _NEIGHBOURS)
+    kin = {
+        row: names.owners.gather(found, 12)[1].tolist()
+        for row, (found, _) in zip(answers.tolist(), nearest, strict=True)
+    }
+    rivals = sorted(set().union(*kin.values()))
+    rivals = rng.sample(rivals, min(len(rivals), int(0.85 * size)))
+    filler = rng.sample(range(len(store)), min(len(store), size))
+    rows = list(dict.fromkeys([*answers.tolist(), *rivals, *filler]))[: max(size, len(answers))]
+
+    main = naming.columns[0]
+    dropped = {attribute for attribute in index.schema if attribute not in main and rng.random() < 0.2}
+    entities = {row: store[row] for row in rows}
+    entities = {
+        row: Entity(e.id, {a: v for a, v in e.attributes.items() if a not in dropped}) for row, e in entities.items()
+    }
+    writer = MentionWriter(naming, [store[row] for row in filler[:2000]], prose, rng)
+    documents = list(real)
+    for row in targets:
+        shown, *synonyms = naming.written(store[row])
+        synonyms = [synonym for synonym in synonyms if synonym != shown and len(synonym) < 60]
+        held_out = rng.choice(synonyms) if synonyms and row not in labelled and rng.random() < 0.4 else None
+        documents.append(writer.write(entities[row], held_out, [store[r] for r in kin[row][:10] if r != row]))
+        if held_out:
+            cells = {a: tuple(v for v in values if v != held_out) for a, values in entities[row].attributes.items()}
+            entities[row] = Entity(entities[row].id, {a: values for a, values in cells.items() if values})
+    # Inference sometimes misses a column of synonyms, and the ranker should cope when it does.
+    columns = [label for label in naming.labels[1:] if rng.random() < 0.85]
+    return Task(list(entities.values()), documents, [naming.labels[0], *columns])

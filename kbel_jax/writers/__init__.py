@@ -1,0 +1,1 @@
+"""Linked documents to JSON, tables and the terminal."""
