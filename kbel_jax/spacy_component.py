@@ -28,7 +28,7 @@ class KbelComponent:
     model: str | None
     options: dict[str, Any]  # Those of `Linker.from_kb`.
     where: dict[str, Any]
-    labels: list[str] | None  # Link only the entities that have these labels.
+    only: list[str] | None  # The labels to link. spaCy takes an attribute `labels` for those that a component adds.
     find: bool | None  # Add the mentions that kbel finds. None: only if no earlier component looked for entities.
     ordinary_words: bool | None
     top_k: int
@@ -63,7 +63,7 @@ class KbelComponent:
                 yield doc
 
     def _spans(self, doc: Doc, text: str) -> list[Span]:
-        spans = [ent for ent in doc.ents if self.labels is None or ent.label_ in self.labels]
+        spans = [ent for ent in doc.ents if self.only is None or ent.label_ in self.only]
         if self.find or (self.find is None and not doc.has_annotation("ENT_IOB")):
             found = self.linker.find(text, ordinary_words=self.ordinary_words)
             aligned = (doc.char_span(one.start, one.end, LABEL, alignment_mode="expand") for one in found)

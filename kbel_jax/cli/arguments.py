@@ -5,12 +5,17 @@ import logging
 from typing import TYPE_CHECKING, Any
 
 from kbel_jax.errors import KbelError
+from kbel_jax.readers.stream import count_notes
 
 if TYPE_CHECKING:
     from kbel_jax.linking.linker import Linker
     from kbel_jax.readers.corpus import Corpus
 
 log = logging.getLogger(__name__)
+
+
+def counted(count: int, noun: str, plural: str | None = None) -> str:
+    return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
 
 
 def _columns(text: str) -> tuple[str, ...]:
@@ -113,7 +118,8 @@ def open_linker(args: argparse.Namespace, out: str | None = None) -> "Linker":
         linker = Linker.load(args.index, model=args.model)
     else:
         linker = Linker.from_kb(args.kb, model=args.model, out=out, **kb_options(args))
-        log.info("\n  ".join([f"{args.kb}: {len(linker):,} entities", *linker.notes]))
+        heading = f"{args.kb}: {counted(len(linker), 'entity', 'entities')}" + (f"; wrote {out}" if out else "")
+        log.info("\n  ".join([heading, *linker.notes]))
     conditions: dict[str, list[str]] = {}
     for attribute, value in vars(args).get("where") or ():
         conditions.setdefault(attribute, []).append(value)
@@ -129,10 +135,9 @@ def open_corpus(args: argparse.Namespace) -> "Corpus":
     return read_corpus(args.input, CorpusOptions(**_given(args, _CORPUS_FLAGS)))
 
 
-def report_reading(corpus: "Corpus") -> None:
-    for note in corpus.notes:
-        log.info("%s: %s", corpus.name, note)
-    for rule, count in corpus.adjusted.items():
-        log.info("%s: %s %s", corpus.name, f"{count:,}", rule)
-    for reason, count in corpus.skipped.items():
-        log.warning("%s: skipped %s %s", corpus.name, f"{count:,}", reason)
+def report_reading(corpus: "Corpus", outcome: str = "") -> None:
+    """Says what was inferred and counted. What was left out is said even with --quiet."""
+    notes = [*corpus.notes, *count_notes("Kept", corpus.adjusted), *count_notes("Skipped", corpus.skipped)]
+    if notes or outcome:
+        heading = f"{corpus.name}: {outcome}".rstrip()
+        log.log(logging.WARNING if corpus.skipped else logging.INFO, "\n  ".join([heading, *notes]))

@@ -64,10 +64,10 @@ class Progress:
         self._total, self._unit = total, unit
         self.documents = self.mentions = self.nil = 0
 
-    def of(self, linked: Iterable[Linked], *, bar: bool = True) -> Iterator[Linked]:
+    def of(self, linked: Iterable[Linked]) -> Iterator[Linked]:
         from tqdm import tqdm
 
-        shown = bar and log.isEnabledFor(logging.INFO) and sys.stderr.isatty()
+        shown = log.isEnabledFor(logging.INFO) and sys.stderr.isatty()
         unit = f" {self._unit}s"
         for document, links in tqdm(linked, "linking", self._total, unit=unit, leave=False, disable=not shown):
             self.documents += 1
@@ -76,9 +76,5 @@ class Progress:
             yield document, links
 
     def __str__(self) -> str:
-        mentions, documents = counted(self.mentions, "mention"), counted(self.documents, self._unit)
+        mentions, documents = arguments.counted(self.mentions, "mention"), arguments.counted(self.documents, self._unit)
         return f"{mentions} in {documents}: {self.mentions - self.nil:,} linked, {self.nil:,} NIL"
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"

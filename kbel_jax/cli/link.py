@@ -1,7 +1,6 @@
 """Link the mentions in text, documents or a table's column to a KB."""
 
 import argparse
-import logging
 import shutil
 import sys
 from pathlib import Path
@@ -9,8 +8,6 @@ from pathlib import Path
 from kbel_jax.cli import arguments, inputs, outputs
 from kbel_jax.errors import KbelError
 from kbel_jax.linking.output import TOP_K, check_top_k
-
-log = logging.getLogger(__name__)
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -57,5 +54,4 @@ def run(args: argparse.Namespace) -> None:
                 temporary.write_text(render_report(review, linker, args.input), "utf-8", "replace")
             else:
                 files.write_file(linked, corpus, temporary, args.out)
-    arguments.report_reading(corpus)
-    log.info("%s: %s%s", corpus.name, progress, f"; wrote {args.out}" if args.out else "")
+    arguments.report_reading(corpus, f"{progress}; wrote {args.out}" if args.out else str(progress))

@@ -1,6 +1,7 @@
 """Parses the command line, and turns bad input into one message and exit status 2."""
 
 import argparse
+import importlib.metadata
 import logging
 import os
 import signal
@@ -23,6 +24,7 @@ class _Printable(logging.Formatter):
 
 def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(prog="kbel", description="Link mentions in text to any knowledge base (KB).")
+    parser.add_argument("--version", action="version", version=f"kbel {importlib.metadata.version('kbel-jax')}")
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
     for module in _COMMANDS:
         command = commands.add_parser(

@@ -4,7 +4,6 @@ import argparse
 import logging
 
 from kbel_jax.cli import arguments
-from kbel_jax.cli.inputs import counted
 from kbel_jax.errors import KbelError
 
 _LISTED = 10
@@ -27,7 +26,9 @@ def run(args: argparse.Namespace) -> None:
 
     linker = Linker.load(args.index, model=args.model)
     changes = linker.update(args.upsert, args.delete, **arguments.kb_options(args))
-    log.info("%s: %s entities; encoded %s", args.index, f"{len(linker):,}", counted(changes.encoded, "vector"))
+    size, encoded = arguments.counted(len(linker), "entity", "entities"), arguments.counted(changes.encoded, "vector")
+    log.info("%s: %s; encoded %s", args.index, size, encoded)
     for kind in ("added", "changed", "unchanged", "deleted"):
         if ids := getattr(changes, kind):
-            log.info("  %s %s: %s", kind, f"{len(ids):,}", ", ".join([*ids[:_LISTED], *["..."] * (len(ids) > _LISTED)]))
+            listed = ", ".join(f'"{key}"' for key in ids[:_LISTED]) + ", ..." * (len(ids) > _LISTED)
+            log.info("  %s: %s (%s).", kind.capitalize(), listed, f"{len(ids):,}")

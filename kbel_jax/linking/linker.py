@@ -27,6 +27,7 @@ from kbel_jax.linking.retrieve import Pool, Retrieval
 from kbel_jax.linking.scope import Scope, Where
 from kbel_jax.models.bundle import Model
 from kbel_jax.readers.kb import KbOptions
+from kbel_jax.readers.stream import count_notes
 from kbel_jax.records import Candidate, Document, Entity, Link, Mention, Span
 
 _BATCH = 256  # Mentions.
@@ -121,10 +122,9 @@ class Linker:
     @property
     def notes(self) -> list[str]:
         """What was inferred about the KB, a line each."""
-        manifest, names = self.index.manifest, ", ".join(self.index.naming.labels) or "the ids"
-        skipped = [f"skipped {count:,} {reason}" for reason, count in manifest["source"].get("skipped", {}).items()]
-        hint = " (--name-columns overrides)" if manifest["names_inferred"] else ""
-        return [*manifest["source"].get("notes", []), f"names: {names}{hint}", *skipped]
+        source, names = self.index.manifest["source"], ", ".join(f'"{label}"' for label in self.index.naming.labels)
+        skipped = count_notes("Skipped", source.get("skipped", {}))
+        return [*source.get("notes", []), f"Names: {names or 'the ids'} (--name-columns).", *skipped]
 
     @property
     def kb_name(self) -> str:

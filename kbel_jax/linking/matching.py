@@ -1,10 +1,11 @@
 """Every place where a text spells one of a KB's names, whatever the case, accents and plurals.
 
-The matcher is NumPy's binary search over the index's sorted table of whole names. An Aho-Corasick automaton or spaCy's
-PhraseMatcher finds the same places, but must be built from every name at each start and held in memory, whereas this
-table is memory-mapped, follows updates, and spells names exactly as retrieval does. Time is linear in the text.
+Runs of words are looked up in the index's table of whole names, which is memory-mapped, follows updates, and spells
+names exactly as retrieval does. An automaton finds the same places, but must be built at each start: for 800,000
+names, ahocorasick-rs took 4.6 seconds and 700 MB.
 """
 
+import collections
 import dataclasses
 import functools
 import re
@@ -13,7 +14,7 @@ from collections.abc import Iterator
 import numpy as np
 import regex
 
-from kbel_jax.index.arrays import find
+from kbel_jax.index.arrays import find, starts_of
 from kbel_jax.index.index import Index
 from kbel_jax.index.names import NameSearch, NameTable
 from kbel_jax.inputs.tokenizer import Tokenizer
@@ -24,8 +25,10 @@ TOKEN = regex.compile(
     r"(?:\p{L}\.){1,8}\p{L}(?![\p{L}\p{N}])\.?"
     r"|[\p{L}\p{N}](?:\p{Cf}{0,4}[\p{L}\p{N}\p{M}])*(?:[+#]{1,2}(?![\p{L}\p{N}]))?"
 )
+_TOKEN_OR_AMPERSAND = regex.compile(f"{TOKEN.pattern}|&")
+_AND = re.compile(r"&|\band\b", re.IGNORECASE)
 _POSSESSIVE = re.compile(r"['’][sS]")
-_BREAK = re.compile(r"""[,;:!?()\[\]{}|"“”\t]|(?<=\w{4})\.\s|\n\s*\n|\n\s*[-*#•]""")
+_BREAK = re.compile(r"""[&,;:!?()\[\]{}|"“”\t]|(?<=\w{4})\.\s|\n\s*\n|\n\s*[-*#•]""")
 _CLOSING = re.compile(r"(?:['’]s|[)\].!])$")
 _ENDINGS = [("s", ""), ("es", ""), ("", "s"), ("", "es"), ("ses", "sis"), ("ves", "f"), ("ves", "fe"), ("ae", "a")]
 _ENDINGS += [("i", "us"), ("ia", "ium"), ("ia", "ion"), ("men", "man"), ("ices", "ex"), ("ices", "ix"), ("ice", "ouse")]
@@ -38,8 +41,7 @@ class Match:
     start: int
     end: int
     tokens: list[str]  # As the text has them.
-    numbers: list[int]  # The names that it spells...
-    names: list[str]  # ...as the KB has them.
+    names: list[str]  # Those that it spells, as the KB has them.
 
 
 class NameMatcher:
@@ -48,7 +50,7 @@ class NameMatcher:
         if index.lexical:
             self._search = index.lexical.names
         else:  # The paper's preset keeps no lexical index.
-            self._search = NameSearch.build(*NameTable.build(index.entities, index.naming)[1:], tokenizer)
+            self._search = NameSearch.build(*NameTable.build(index.entities, index.naming), tokenizer)
         self._vocabulary = np.sort(self._search.word_keys)
         self._longest = int(np.diff(self._search.words.starts).max())
         self._keys_of = functools.lru_cache(1 << 16)(self._look_up)
@@ -71,38 +73,48 @@ class NameMatcher:
 
     def matches(self, text: str, allowed: np.ndarray | None) -> Iterator[Match]:
         """In no particular order, overlaps included. `allowed` masks the names."""
-        bounds, keys, firsts, known = [], list[int](), [0], []
-        for token in TOKEN.finditer(text):
+        bounds: list[tuple[int, int]] = []
+        for token in _TOKEN_OR_AMPERSAND.finditer(text):
             start, end = token.span()
             if not (bounds and bounds[-1][1] == start - 1 and _POSSESSIVE.fullmatch(text, start - 1, end)):
-                keys += (own := self._keys_of(token[0]))
                 bounds.append((start, end))
-                firsts.append(len(keys))
-                known.append(bool(own))
-        for first, last, numbers in self._runs(np.array(keys, np.uint64), np.array(firsts), np.array([*known, False])):
-            numbers = numbers if allowed is None else numbers[allowed[numbers]]
+        tokens = [text[start:end] for start, end in bounds]
+        for (first, last), spelled in self._runs(tokens).items():
             (start, _), (_, end) = bounds[first], bounds[last]
-            names = self._texts.take(numbers)
+            numbers = np.unique(spelled)
+            marks = _marks(text[start:end])
             # "Paris. Texas" and "cancer, breast" are names only to a KB that punctuates them so.
-            marks = {mark.strip() or "\n" for mark in _BREAK.findall(text[start:end])} if first < last else set()
-            fitting = [place for place, name in enumerate(names) if all(mark in name for mark in marks)]
-            if fitting:
-                names = [names[place] for place in fitting]
-                tokens = [text[left:right] for left, right in bounds[first : last + 1]]
-                yield Match(start, _with_closing(text, end, names), tokens, numbers[fitting].tolist(), names)
+            names = self._texts.take(numbers if allowed is None else numbers[allowed[numbers]])
+            if names := [name for name in names if all(mark in _AND.sub("&", name) for mark in marks)]:
+                words = [token for token in tokens[first : last + 1] if token != "&"]
+                yield Match(start, _with_closing(text, end, names), words, names)
 
-    def _runs(self, keys: np.ndarray, firsts: np.ndarray, known: np.ndarray) -> Iterator[tuple[int, int, np.ndarray]]:
+    def _runs(self, tokens: list[str]) -> dict[tuple[int, int], list[int]]:
         """The first and last token of each run that is a name, and the names that it is."""
-        (starts,) = known.nonzero()
-        for extra in range(self._longest):
-            starts = starts[known[starts + extra]]  # A run ends at the first word that no name has.
-            if not len(starts):
-                return
-            phrases = phrase_keys(keys, firsts[starts], firsts[starts + extra + 1])
-            which, numbers = self._search.holding(phrases, _SPELLINGS)
-            found, places = np.unique(which, return_index=True)
-            for first, same in zip(starts[found].tolist(), np.split(numbers, places[1:]), strict=False):
-                yield first, first + extra, same
+        runs = collections.defaultdict(list)
+        joins = np.array([token.lower() in ("and", "&") for token in tokens], bool)
+        # The index drops a name's "&" and keeps its "and". A text may write either for both.
+        for join in [(), self._keys_of("and")] if joins.any() else [()]:
+            spelled = [join if is_join else self._keys_of(t) for t, is_join in zip(tokens, joins.tolist(), strict=True)]
+            keys = np.array([key for one in spelled for key in one], np.uint64)
+            firsts = starts_of(list(map(len, spelled)))
+            known = np.diff(firsts) > 0
+            starts, passable = known.nonzero()[0], np.append(known | joins, False)
+            for extra in range(2 * self._longest):
+                starts = starts[passable[starts + extra]]  # A run ends at the first word that no name has.
+                if not len(starts):
+                    break
+                whole = starts[known[starts + extra]]
+                phrases = phrase_keys(keys, firsts[whole], firsts[whole + extra + 1])
+                which, numbers = self._search.holding(phrases, _SPELLINGS)
+                for first, number in zip(whole[which].tolist(), numbers.tolist(), strict=True):
+                    runs[first, first + extra].append(number)
+        return runs
+
+
+def _marks(surface: str) -> set[str]:
+    """What breaks a run of words up, and so must be in a name that it spells."""
+    return {mark.strip() or "\n" for mark in _BREAK.findall(_AND.sub("&", surface))}
 
 
 def _with_closing(text: str, end: int, names: list[str]) -> int:

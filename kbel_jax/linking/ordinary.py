@@ -39,7 +39,7 @@ def is_grammar(word: str) -> bool:
 
 
 def names_kinds(index: Index) -> bool:
-    """Whether the KB's entities are kinds of things ("wood screw", "Aarskog syndrome"), which texts do not capitalise."""
+    """Whether the KB names kinds of things ("wood screw", "Aarskog syndrome"), which texts do not capitalise."""
     names = [index.naming.written(entity)[0] for entity in itertools.islice(index.entities, _SAMPLE)]
     last_words = [(name.split() or [name])[-1] for name in names]
     return sum(word.isalpha() and word.islower() for word in last_words) > _COMMON_SHARE * len(names)

@@ -25,7 +25,7 @@ class Scope:
 
     def where(self, index: Index, conditions: Where, unit: str) -> "Scope":
         """Its entities that have, for every attribute given, one of the values. Case and accents do not matter."""
-        wanted = [(_attribute(index, name), _values(values)) for name, values in conditions.items()]
+        wanted = [(_attribute(index, name), set(map(fold, _values(values)))) for name, values in conditions.items()]
         rows = np.array(
             [
                 self.allows(row)
@@ -34,7 +34,7 @@ class Scope:
             ]
         )
         if not rows.any():
-            asked = " and ".join(f"{name}={' or '.join(sorted(values))}" for name, values in wanted)
+            asked = " and ".join(f"{name}={' or '.join(_values(values))}" for name, values in conditions.items())
             raise KbelError(f"{_kb_name(index)}: no entity has {asked}. Give --where whole values, as the KB has them.")
         names = np.zeros(len(index.names.texts), bool)
         names[index.names.of_entity.gather(rows.nonzero()[0])[1]] = True
@@ -54,6 +54,6 @@ def _attribute(index: Index, name: str) -> str:
     return spellings[0]
 
 
-def _values(values: object) -> set[str]:
+def _values(values: object) -> list[str]:
     listed = values if isinstance(values, Iterable) and not isinstance(values, str) else [values]
-    return {fold(as_text(value).strip()) for value in listed}
+    return [as_text(value).strip() for value in listed]

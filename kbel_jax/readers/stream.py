@@ -1,7 +1,7 @@
 """What a KB and a corpus have in common: records to iterate over, and an account of how they were read."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Generic, TypeVar
 
 from kbel_jax.errors import KbelError
@@ -25,6 +25,11 @@ class RecordStream(Generic[Record]):
 
     def records(self) -> Iterator[Record]:
         raise NotImplementedError
+
+
+def count_notes(heading: str, counts: Mapping[str, int]) -> list[str]:
+    """`skipped` or `adjusted` in the style of `notes`: "Skipped: obsolete terms (12)."."""
+    return [f"{heading}: {reason} ({count:,})." for reason, count in counts.items()]
 
 
 def unknown_choice(name: str, kind: str, given: object, choices: Iterable[object], flag: str) -> KbelError:

@@ -1,4 +1,4 @@
-"""Who may ask. There is no login, so what keeps a KB from the pages that its owner visits is the Host and the Origin."""
+"""Who may ask. There is no login, so the Host and the Origin are what keep a KB from pages that its owner visits."""
 
 import dataclasses
 import ipaddress

@@ -1,5 +1,6 @@
 """POST /link: the documents that `kbel link` reads and writes."""
 
+import re
 from typing import Annotated, Any
 
 from fastapi import APIRouter, Query, Request, Response
@@ -14,6 +15,7 @@ from kbel_jax.writers.json_lines import encoded
 router = APIRouter()
 
 _LINES = "application/x-ndjson"
+_SECOND_LINE = re.compile(rb"\}[ \t\r]*\n\s*\{")  # One JSON value never has this.
 _STRING, _OFFSET = {"type": "string"}, {"type": "integer", "minimum": 0, "description": "In code points."}
 _PROBABILITY = {"type": "number", "minimum": 0, "maximum": 1}
 
@@ -59,7 +61,8 @@ def link(
 
     kbel finds the mentions of a document that has no `mentions`. Other keys pass through.
     """
-    is_lines = any(word in request.headers.get("content-type", "") for word in ("ndjson", "jsonl"))
+    is_declared = any(word in request.headers.get("content-type", "") for word in ("ndjson", "jsonl"))
+    is_lines = is_declared or bool(_SECOND_LINE.search(body))  # `curl --data-binary @docs.jsonl` declares a form.
     if is_lines:
         lines = [(f"line {number}", line) for number, line in enumerate(body.split(b"\n"), 1) if line.strip()]
         limits.check(len(lines), limits.DOCUMENTS, "documents")

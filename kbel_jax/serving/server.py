@@ -2,6 +2,7 @@
 
 import logging
 import socket
+from typing import Any
 
 import uvicorn
 
@@ -25,9 +26,10 @@ def listen(host: str, port: int) -> socket.socket:
 
 
 def server_for(linker: Linker, access: Access, ordinary_words: bool | None = None) -> uvicorn.Server:
-    # No access log, because addresses hold what people search for.
     app = create_app(linker, access, ordinary_words)
-    return uvicorn.Server(uvicorn.Config(app, log_level="warning", access_log=False, ws="none", timeout_keep_alive=75))
+    # No access log, because addresses hold what people search for. uvicorn's own set-up would close other handlers.
+    logs: dict[str, Any] = {"log_config": None, "log_level": "warning", "access_log": False}
+    return uvicorn.Server(uvicorn.Config(app, ws="none", timeout_keep_alive=75, **logs))
 
 
 def serve(linker: Linker, listener: socket.socket, access: Access, ordinary_words: bool | None) -> None:

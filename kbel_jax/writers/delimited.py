@@ -24,6 +24,6 @@ def write_delimited(rows: Iterable[Cells], out: IO[str], delimiter: str) -> None
         guarded += sum(formulas)
     if guarded:
         log.warning(
-            "%s cells would open as formulas, so they now start with an apostrophe. XLSX output needs none.",
+            "Cells that would open as formulas now start with an apostrophe (%s). XLSX output needs none.",
             f"{guarded:,}",
         )

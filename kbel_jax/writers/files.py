@@ -51,7 +51,7 @@ def write_file(linked: Iterable[Linked], corpus: Corpus, path: Path, name: Path)
             xlsx.write_workbook(rows, path)
         return
     delimiter = "\t" if suffix == ".tsv" else ";" if table and table.delimiter == ";" else ","
-    with xopen(path, "wt", encoding=_encoding(corpus), newline="", threads=0) as text:
+    with xopen(path, "wt", encoding=_encoding(corpus), errors="backslashreplace", newline="", threads=0) as text:
         write_delimited(rows, text, delimiter)
 
 

@@ -8,7 +8,8 @@ from kbel_jax.linking.output import Linked, linked_document
 
 
 def encoded(linked: Linked) -> bytes:
-    return json.dumps(linked_document(*linked), ensure_ascii=False).encode()
+    # A file name that is not UTF-8 holds lone surrogates, whose backslash form is JSON's own.
+    return json.dumps(linked_document(*linked), ensure_ascii=False).encode(errors="backslashreplace")
 
 
 def write_json_lines(linked: Iterable[Linked], out: IO[bytes]) -> None:

@@ -45,6 +45,6 @@ class TableCorpus(Corpus):
             cell = "" if is_header else row.cells[self._position]
             text, spans = in_context(cell, (row.cells[position] for position in self._others))
             if not spans and not row.is_blank:
-                self.adjusted["rows have nothing to link in this column, and stay as they are"] += 1
+                self.adjusted["rows with nothing to link in this column, left as they are"] += 1
             cells = dict(zip(self._keys, row.cells, strict=True))
             yield Document(row.number, text, spans, {"row": cells}, self.table.place(row.number))
