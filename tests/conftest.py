@@ -1,4 +1,5 @@
 import os
+import shutil
 from pathlib import Path
 
 import pytest
@@ -41,6 +42,35 @@ def example_linker(default_model):
     return Linker.from_kb(EXAMPLES / "companies.csv", model=default_model)
 
 
+@pytest.fixture(scope="session")
+def example_index(example_linker, tmp_path_factory):
+    """Shared, so copy it before changing it."""
+    example_linker.save(folder := tmp_path_factory.mktemp("example-index"))
+    return folder
+
+
+@pytest.fixture(scope="module")  # Playwright holds an event loop, which must not outlast its tests.
+def browser():
+    playwright = pytest.importorskip("playwright.sync_api")
+    if not (chromium := shutil.which("chromium") or shutil.which("chromium-browser")):
+        pytest.skip("needs chromium on PATH")
+    with playwright.sync_playwright() as driver:
+        yield driver.chromium.launch(executable_path=chromium)
+
+
+@pytest.fixture
+def page(browser):
+    """A tab that reaches only files and loopback. `page.blocked` lists what else it was asked for."""
+    with browser.new_context() as context:
+        tab = context.new_page()
+        tab.blocked = []
+        tab.route(
+            lambda url: not url.startswith(("file:", "http://127.0.0.1:")),
+            lambda route: (tab.blocked.append(route.request.url), route.abort()),
+        )
+        yield tab
+
+
 @pytest.fixture
 def kbel(capfd):
     """Runs the command in this process, and gives its exit status, output and log."""
@@ -51,6 +81,20 @@ def kbel(capfd):
         return (status, *capfd.readouterr())
 
     return run
+
+
+@pytest.fixture
+def loaded_once(monkeypatch, default_model):
+    """Gives every command the session's default model, which saves seconds of loading and tracing on each."""
+    load = type(default_model).load
+    monkeypatch.setattr(type(default_model), "load", lambda folder=None: load(folder) if folder else default_model)
+
+
+@pytest.fixture
+def workspace(tmp_path, monkeypatch, loaded_once):
+    """The current folder, holding copies of the examples."""
+    monkeypatch.chdir(shutil.copytree(EXAMPLES, tmp_path / "work"))
+    return Path.cwd()
 
 
 @pytest.fixture(scope="session")

@@ -9,6 +9,7 @@ import safetensors.numpy
 import tokenizers
 
 EXAMPLES = Path(__file__).resolve().parents[1] / "examples"
+MARKUP = '<img src="x"> &amp; <i>'  # Text that a page must show as it is.
 
 
 def write_tiny_bert(folder, hidden=32, layers=2, seed=0):
