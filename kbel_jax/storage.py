@@ -5,7 +5,7 @@ import json
 import os
 import shutil
 import uuid
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -51,8 +51,11 @@ def replacing_file(path: Path) -> Iterator[Path]:
 
 
 @contextlib.contextmanager
-def replacing_folder(path: Path, kind: str) -> Iterator[Path]:
-    """Yields a temporary folder that becomes `path` once whole. Only an earlier folder of `kind` is replaced."""
+def replacing_folder(path: Path, kind: str, parts: Collection[str] = ()) -> Iterator[Path]:
+    """Yields a temporary folder that becomes `path` once whole. Only an earlier folder of `kind` is replaced.
+
+    `parts` are the names that such a folder may hold. The old folder's are dropped even where the new one has none.
+    """
     check_replaceable(path, kind)
     path = path.resolve()
     temporary, previous = _beside(path, "partial"), _beside(path, "previous")
@@ -61,7 +64,7 @@ def replacing_folder(path: Path, kind: str) -> Iterator[Path]:
         yield temporary
         if path.exists():
             # Whatever else the user keeps in the old folder is theirs.
-            for kept in set(os.listdir(path)) - set(os.listdir(temporary)):
+            for kept in set(os.listdir(path)) - {*os.listdir(temporary), *parts}:
                 copy = shutil.copytree if (path / kept).is_dir() else shutil.copy2
                 copy(path / kept, temporary / kept)
             path.rename(previous)

@@ -16,6 +16,7 @@ from launch import program
 # A config's `kind` names its module and class of settings. The module has `run(settings, workdir, stage)`.
 RECIPES = {
     "stages": ("kbel_jax.training.recipe", "TrainConfig"),
+    "default": ("kbel_jax.training.ranker.recipe", "DefaultConfig"),
 }
 
 flags.adopt_module_key_flags(program)

@@ -17,7 +17,7 @@ from kbel_jax.index.index import Index
 from kbel_jax.index.names import NameSearch, NameTable
 from kbel_jax.index.records import RecordSearch
 from kbel_jax.index.store import EntityStore
-from kbel_jax.index.vectors import open_vectors, write_vectors
+from kbel_jax.index.vectors import open_sketches, open_vectors, write_sketches, write_vectors
 from kbel_jax.inputs.entities import Schema, by_frequency
 from kbel_jax.inputs.names import Naming, infer_naming
 from kbel_jax.inputs.tokens import Tokens
@@ -43,7 +43,7 @@ def build_index(
     *,
     name_columns: Sequence[str] | None = None,
     source: dict[str, Any] | None = None,
-    like: Index | None = None,
+    like: Sequence[Index] = (),
 ) -> Index:
     """Builds or replaces the index in `folder`, reusing vectors there or in `like`. The manifest keeps `source`."""
     folder = Path(folder)
@@ -55,9 +55,14 @@ def build_index(
             shutil.rmtree(data)  # It holds no vectors yet, so nothing to resume from.
             raise
         chunks = _token_chunks(data, by_frequency(manifest["attributes"]), model)
-        donors = layout.donors(folder, data) + ([like.folder / like.manifest["data"]] if like else [])
-        manifest["encoded"] = write_vectors(chunks, model.retriever, data, donors)
-        manifest["scann"] = build_shards(open_vectors(data, model.retriever), data)
+        if model.sketch and manifest["sketched"]:
+            write_sketches(chunks, model.sketch, data)
+            manifest["encoded"], vectors = 0, open_sketches(data, model.sketch)
+        else:
+            donors = layout.donors(folder, data) + [other.folder / other.manifest["data"] for other in like]
+            manifest["encoded"] = write_vectors(chunks, model.retriever, data, donors)
+            vectors = open_vectors(data, model.retriever)
+        manifest["scann"] = build_shards(vectors, data)
         layout.publish(data, {"retriever": model.retriever.fingerprint, "source": source or {}, **manifest})
         return Index.load(folder, model)
 
@@ -75,10 +80,12 @@ def encode_share(
     data = layout.new_generation(Path(folder))
     manifest = _write_texts(entities, data, model, name_columns, lexical=False)
     chunks = _token_chunks(data, by_frequency(manifest["attributes"]), model, slice(share, None, shares))
-    write_vectors(chunks, model.retriever, data, layout.donors(Path(folder), data))
+    if not manifest["sketched"]:  # Sketches are too quick to be worth sharing out.
+        write_vectors(chunks, model.retriever, data, layout.donors(Path(folder), data))
 
 
-def naming_of(store: EntityStore, schema: Schema, name_columns: Sequence[str] | None, kb_name: str) -> Naming:
+def naming_of(store: Iterable[Entity], schema: Schema, name_columns: Sequence[str] | None, kb_name: str) -> Naming:
+    """`store` can be read twice, and its first entities are a fair sample."""
     if name_columns:
         return Naming.parse(name_columns, schema, kb_name)
     sample = list(itertools.islice(store, _SAMPLE))
@@ -109,6 +116,7 @@ def _write_texts(
         "names": naming.columns,
         "names_inferred": not name_columns,
         "lexical": lexical,
+        "sketched": model.sketch is not None and len(table.texts) > model.linking.sketch_above,
     }
 
 

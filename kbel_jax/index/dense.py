@@ -1,10 +1,13 @@
 """Nearest vectors by dot product: ScaNN for a large KB, exact search otherwise."""
 
+import contextlib
 import functools
 import importlib.util
 import math
 import mmap
 import os
+import sys
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -29,6 +32,18 @@ def _scann() -> Any:
     return scann.scann_ops_pybind
 
 
+@contextlib.contextmanager
+def _silenced() -> Iterator[None]:
+    """ScaNN narrates its training straight to the standard error descriptor, and has no setting to stop it."""
+    sys.stderr.flush()
+    with open(os.devnull, "wb") as nowhere, open(os.dup(2), "wb") as kept:
+        os.dup2(nowhere.fileno(), 2)
+        try:
+            yield
+        finally:
+            os.dup2(kept.fileno(), 2)
+
+
 def _release(vectors: np.ndarray) -> None:
     """Hands back the pages of a memory-mapped array that have been read; they stay in the system's file cache."""
     base: Any = vectors
@@ -48,12 +63,13 @@ def build_shards(vectors: np.ndarray, folder: Path) -> list[int]:
         shard = vectors[start : start + size].astype(np.float32)
         _release(vectors)
         leaves = round(math.sqrt(len(shard)))
-        searcher = (
+        builder = (
             scann.builder(shard, 32, "dot_product")
             .tree(leaves, max(leaves // 4, min(leaves, 32)), 40 * leaves, training_iterations=6, spherical=True)
             .score_ah(2, anisotropic_quantization_threshold=float("nan"), training_sample_size=8000)
-            .build()
         )
+        with _silenced():
+            searcher = builder.build()
         (folder / f"scann-{start}").mkdir()
         searcher.serialize(str(folder / f"scann-{start}"), relative_path=True)  # So that the index can move.
     return starts

@@ -11,10 +11,11 @@ from kbel_jax.index.dense import DenseSearch
 from kbel_jax.index.names import NameSearch, NameTable
 from kbel_jax.index.records import RecordSearch
 from kbel_jax.index.store import EntityStore
-from kbel_jax.index.vectors import open_vectors
+from kbel_jax.index.vectors import open_sketches, open_vectors
 from kbel_jax.inputs.entities import Schema, by_frequency
 from kbel_jax.inputs.names import Naming
 from kbel_jax.models.bundle import Model
+from kbel_jax.models.sketch import Sketch
 
 
 @dataclasses.dataclass(frozen=True)
@@ -30,6 +31,7 @@ class Index:
     entities: EntityStore
     names: NameTable
     dense: DenseSearch  # Over names or over entities, as the retriever's `unit` says.
+    sketch: Sketch | None  # What made the vectors, if the retriever did not.
     lexical: Lexical | None  # Absent if the model that built the index has no use for it.
 
     @property
@@ -65,5 +67,7 @@ class Index:
         lexical = manifest["lexical"] and Lexical(
             NameSearch.load(data / "spelling"), RecordSearch.load(data / "records")
         )
-        dense = DenseSearch.open(open_vectors(data, model.retriever), data, manifest["scann"])
-        return cls(folder, manifest, EntityStore(data), NameTable.load(data / "names"), dense, lexical or None)
+        sketch = Sketch.load(data) if manifest["sketched"] else None
+        vectors = open_sketches(data, sketch) if sketch else open_vectors(data, model.retriever)
+        dense = DenseSearch.open(vectors, data, manifest["scann"])
+        return cls(folder, manifest, EntityStore(data), NameTable.load(data / "names"), dense, sketch, lexical or None)

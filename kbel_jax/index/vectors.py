@@ -1,6 +1,7 @@
 """The vectors of an index on disk. Each is filed under a digest of its tokens, so that none is computed twice.
 
 That one rule lets a killed build resume, an update encode only what changed, and several hosts share a build.
+Sketches need no such care, because computing one is quicker than finding it.
 """
 
 import os
@@ -13,7 +14,10 @@ from kbel_jax.errors import KbelError
 from kbel_jax.index.arrays import find
 from kbel_jax.index.store import digest
 from kbel_jax.inputs.tokens import Tokens
+from kbel_jax.models.sketch import Sketch
 from kbel_jax.models.stages import RetrieverStage
+
+_SKETCHES = "sketches.f16"
 
 
 def _paths(folder: Path, retriever: RetrieverStage) -> tuple[Path, Path]:
@@ -65,3 +69,15 @@ def write_vectors(
             keys_file.write(keys.data)
             keys_file.flush()
     return computed
+
+
+def write_sketches(chunks: Iterable[Sequence[Tokens]], sketch: Sketch, folder: Path) -> None:
+    """The index keeps the sketch too, and so still opens after the model has been given a better one."""
+    sketch.save(folder)
+    with (folder / _SKETCHES).open("wb") as file:
+        for chunk in chunks:
+            file.write(sketch(chunk).astype("<f2").data)
+
+
+def open_sketches(folder: Path, sketch: Sketch) -> np.ndarray:
+    return np.asarray(np.memmap(folder / _SKETCHES, "<f2", mode="r")).reshape(-1, sketch.size)

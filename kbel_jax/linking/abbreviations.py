@@ -13,7 +13,7 @@ def _is_short_form(text: str) -> bool:
 
 
 def _long_form(short: str, before: str) -> str | None:
-    """The shortest ending of `before` that holds the short form's characters in order, starting a word with the first."""
+    """The shortest ending of `before` with the short form's characters in order, the first starting a word."""
     letters = [c.lower() for c in short if c.isalnum()]
     tokens = list(_TOKEN.finditer(before))[-min(len(letters) + 5, 2 * len(letters)) :]
     # One word a letter is the usual pattern, and it may come in another order: "myotonic dystrophy (DM)".

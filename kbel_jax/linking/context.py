@@ -4,6 +4,7 @@ import bisect
 import functools
 import itertools
 import re
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -135,3 +136,16 @@ class Query:
     @property
     def closeness(self) -> np.ndarray:
         return 1 / (1 + self.distance / 8)
+
+
+def queries(
+    mentions: Sequence[Mention], lexical: Lexical, tokenizer: Tokenizer, context: Context | None = None
+) -> tuple[list[Query], Context | None]:
+    """Also returns the last mention's context. Passed to the next call, it saves reading a long document again."""
+    phrases: dict[str, Phrase] = {}
+    found = []
+    for mention in mentions:
+        if context is None or context.text != mention.text:
+            context = Context(mention.text, lexical, tokenizer)
+        found.append(Query(mention, context, phrases))
+    return found, context

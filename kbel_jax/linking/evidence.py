@@ -7,6 +7,7 @@ import numpy as np
 from kbel_jax.errors import KbelError
 from kbel_jax.index.arrays import find
 from kbel_jax.index.index import Index
+from kbel_jax.linking import precedents
 from kbel_jax.linking.context import Query
 from kbel_jax.linking.name_evidence import compare_names, word_weights
 from kbel_jax.linking.record_evidence import compare_records
@@ -27,6 +28,19 @@ def _mention_features(query: Query) -> dict[str, float]:
         "mention_expanded": phrase is not query.written,
         "mention_unknown_share": weights[phrase.terms < 0].sum() / weights.sum(),
         "context_length": np.log1p(max(0, len(query.context.words) - query.last + query.first)) / 7,
+    }
+
+
+def _similarity_features(pool: Pool) -> Features:
+    """The retriever and the sketch have scales of their own, so a name is set beside others of its kind."""
+    best = [pool.similarities[pool.read == kind].max(initial=0) for kind in (False, True)]
+    gaps = np.where(pool.read, best[1], best[0]) - pool.similarities
+    return {
+        "similarity": pool.similarities,
+        "similarity_gap": 2 * gaps,
+        "similarity_best": np.exp(-25 * gaps) * (pool.read == pool.read.any()),
+        "is_read": pool.read,
+        "pool_is_read": np.full(pool.read.shape, pool.read.any()),
     }
 
 
@@ -64,8 +78,7 @@ def pool_features(pool: Pool, index: Index) -> tuple[Features, Features]:
     left = unsaid.sum(-1)
     in_words, in_values = ((unsaid * held[:, None]).sum(-1) for held in (records.in_words, records.in_values))
     name_features = dict(zip(by_name, np.array(list(by_name.values()), np.float32)[:, places], strict=True)) | {
-        "similarity": pool.similarities,
-        "similarity_gap": 2 * (pool.similarities.max() - pool.similarities),
+        **_similarity_features(pool),
         "is_shown": np.array([[is_shown(name, row[-1]) for name in row] for row in places.tolist()]),
         "unsaid_in_names": (unsaid * records.in_names[:, None]).sum(-1) / (left + 0.02),
         "unsaid_in_record": in_words / (left + 0.02),
@@ -73,7 +86,8 @@ def pool_features(pool: Pool, index: Index) -> tuple[Features, Features]:
         "unexplained_share": (left - in_words) / weights.sum(),
         "worst_unexplained": (unsaid * ~records.in_words[:, None]).max(-1),
     }
-    return name_features, records.features | _mention_features(query)  # type: ignore[return-value]
+    labels = {} if pool.precedents is None else dict(zip(precedents.FEATURES, pool.precedents.T, strict=True))
+    return name_features, records.features | _mention_features(query) | labels  # type: ignore[return-value]
 
 
 def gather_evidence(pools: Sequence[Pool], index: Index, config: RankerConfig, size: int) -> Evidence:
@@ -92,3 +106,11 @@ def gather_evidence(pools: Sequence[Pool], index: Index, config: RankerConfig, s
             raise KbelError(f"this model reads the feature {error}, which this kbel lacks. Upgrade kbel.") from error
         present[number, :count] = True
     return Evidence(np.moveaxis(names, 1, -1), np.moveaxis(entities, 1, -1), present)
+
+
+def refresh_similarities(evidence: Evidence, pools: Sequence[Pool], config: RankerConfig) -> None:
+    """Brings the evidence up to date with pools whose names have been read since."""
+    for names, pool in zip(evidence.names, pools, strict=True):
+        for feature, values in _similarity_features(pool).items():
+            if feature in config.name_features:
+                names[: len(pool.rows), :, config.name_features.index(feature)] = values

@@ -9,7 +9,8 @@ import numpy as np
 from kbel_jax.index.arrays import find, top
 from kbel_jax.index.index import Index
 from kbel_jax.index.names import acronym_keys
-from kbel_jax.linking.context import Context, Phrase, Query
+from kbel_jax.linking.context import Context, Phrase, Query, queries
+from kbel_jax.linking.precedents import Precedents
 from kbel_jax.linking.scope import Scope
 from kbel_jax.models.bundle import Model
 from kbel_jax.records import Mention
@@ -27,8 +28,14 @@ class Pool:
 
     rows: np.ndarray  # [C]
     names: np.ndarray  # [C, NAMES_PER_CANDIDATE]: the two that matched best, and the shown one.
-    similarities: np.ndarray  # [C, NAMES_PER_CANDIDATE]: the retriever's dot products.
+    similarities: np.ndarray  # [C, NAMES_PER_CANDIDATE]: dot products with the mention's vector.
+    read: np.ndarray  # [C, NAMES_PER_CANDIDATE]: True where they are the retriever's, and False where the sketch's.
     query: Query | None  # Absent without a lexical index.
+    precedents: np.ndarray | None  # [C, features]; absent if the model remembers no labels.
+
+    def keeping(self, kept: np.ndarray) -> "Pool":
+        arrays = {name: value[kept] for name, value in vars(self).items() if isinstance(value, np.ndarray)}
+        return dataclasses.replace(self, **arrays)
 
 
 class _Matches(NamedTuple):
@@ -56,32 +63,22 @@ class Retrieval:
     def __init__(self, index: Index, model: Model) -> None:
         self._index, self._model = index, model
         self._by_name = model.retriever.network.config.unit == "name"
-        self._context: Context | None = None  # Kept between calls, so that a long document is read once.
-
-    def _queries(self, mentions: Sequence[Mention]) -> list[Query]:
-        assert self._index.lexical
-        phrases: dict[str, Phrase] = {}
-        queries, context = [], self._context
-        for mention in mentions:
-            if context is None or context.text != mention.text:
-                context = Context(mention.text, self._index.lexical, self._model.retriever.tokenizer)
-            queries.append(Query(mention, context, phrases))
-        self._context = context
-        return queries
+        self._context: Context | None = None
+        self._precedents = Precedents(model.memory, index) if model.memory else None
 
     def pools(self, mentions: Sequence[Mention], size: int, scope: Scope) -> list[Pool]:
         retriever = self._model.retriever
-        queries: Sequence[Query | None] = (
-            self._queries(mentions) if self._model.needs_lexical else [None] * len(mentions)
-        )
+        asked: Sequence[Query | None] = [None] * len(mentions)
+        if self._model.needs_lexical and self._index.lexical:
+            asked, self._context = queries(mentions, self._index.lexical, retriever.tokenizer, self._context)
         if self._by_name:  # The retriever reads the mention with its abbreviations written out.
-            mentions = [Mention(q.phrase.text if q else m.surface) for m, q in zip(mentions, queries, strict=True)]
+            mentions = [Mention(q.phrase.text if q else m.surface) for m, q in zip(mentions, asked, strict=True)]
         numbers = {mention: number for number, mention in enumerate(dict.fromkeys(mentions))}
-        vectors = retriever.encode_mentions(retriever.mention_tokens(list(numbers)))
+        vectors = (self._index.sketch or retriever.encode_mentions)(retriever.mention_tokens(list(numbers)))
         nearest = scope.dense.search(vectors, 2 * size if self._by_name else size)
         matches: dict[tuple[int, Phrase | None], _Matches] = {}
         pools = []
-        for mention, query in zip(mentions, queries, strict=True):
+        for mention, query in zip(mentions, asked, strict=True):
             number = numbers[mention]
             key = (number, query and query.written)
             if key not in matches:
@@ -154,6 +151,8 @@ class Retrieval:
         prominent = 0.3 * records.prominence[said[0]]
         rankings.append((1.5, _best((said[0], said[1] + prominent + 0.3 * _score_of(said[0], around)), size)[0]))
         rankings.append((4.0, _best(around, size // 4)[0]))
+        if self._precedents and (meant := list(filter(scope.allows, self._precedents.rows(query.phrase)))):
+            rankings.append((0.0, np.array(meant)))
         rows = np.concatenate([ranking for _, ranking in rankings])
         costs = np.concatenate([stride * np.arange(1, len(ranking) + 1) for stride, ranking in rankings])
         distinct, places = np.unique(rows, return_inverse=True)
@@ -164,4 +163,6 @@ class Retrieval:
         places = find(matches.rows, rows)
         names[places >= 0, :2] = matches.names[places[places >= 0]]
         numbers, back = np.unique(names if self._by_name else rows.repeat(NAMES_PER_CANDIDATE), return_inverse=True)
-        return Pool(rows, names, self._index.dense.similarities(vector, numbers)[back].reshape(names.shape), query)
+        similarities = self._index.dense.similarities(vector, numbers)[back].reshape(names.shape)
+        precedents = self._precedents.features(query.phrase, rows) if self._precedents and query else None
+        return Pool(rows, names, similarities, np.full(names.shape, self._index.sketch is None), query, precedents)

@@ -3,6 +3,8 @@
 manifest.json          format version, settings, and each stage's separator table
 retriever/ reranker/   weights/ (Orbax) and tokenizer.json; absent for a stage that is an unchanged backbone
 ranker.safetensors     the evidence ranker
+sketch.safetensors     the token vectors that index a large KB
+labels.json            the labels that a fine-tuned model remembers
 """
 
 import dataclasses
@@ -18,10 +20,13 @@ from kbel_jax import storage
 from kbel_jax.config import LinkingConfig, RerankerConfig, RetrieverConfig, from_dict
 from kbel_jax.errors import KbelError
 from kbel_jax.inputs.tokenizer import Tokenizer
+from kbel_jax.models import memory, sketch
 from kbel_jax.models.bert import Bert, BertConfig
+from kbel_jax.models.memory import Memory
 from kbel_jax.models.ranker import Ranker, RankerConfig
 from kbel_jax.models.reranker import Reranker
 from kbel_jax.models.retriever import Retriever
+from kbel_jax.models.sketch import Sketch
 from kbel_jax.models.stages import RerankerStage, RetrieverStage, Stage
 from kbel_jax.models.weights import fill, weights_of
 
@@ -32,12 +37,16 @@ _STAGES: dict[str, Any] = {
     "retriever": (RetrieverStage, Retriever, RetrieverConfig),
     "reranker": (RerankerStage, Reranker, RerankerConfig),
 }
+_RANKER = "ranker.safetensors"
+_PARTS = (*_STAGES, _RANKER, sketch.FILE, memory.FILE)
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
 class Model:
     retriever: RetrieverStage
+    sketch: Sketch | None = None  # For a retriever of names with one BERT for both sides.
     ranker: Ranker | None = None
+    memory: Memory | None = None
     reranker: RerankerStage | None = None
     linking: LinkingConfig = dataclasses.field(default_factory=LinkingConfig)
 
@@ -47,15 +56,19 @@ class Model:
 
     def save(self, folder: str | os.PathLike[str], *, backbone_retriever: bool = False) -> None:
         """Writes a folder that loads offline, or with `backbone_retriever` one that names its untrained retriever."""
-        with storage.replacing_folder(Path(folder), "model") as temporary:
+        with storage.replacing_folder(Path(folder), "model", _PARTS) as temporary:
             manifest = {
                 "linking": dataclasses.asdict(self.linking),
                 "retriever": _save_stage(self.retriever, None if backbone_retriever else temporary / "retriever"),
                 "reranker": self.reranker and _save_stage(self.reranker, temporary / "reranker"),
                 "ranker": self.ranker and dataclasses.asdict(self.ranker.config),
+                "sketch": self.sketch is not None,
+                "memory": self.memory is not None,
             }
+            for part in filter(None, (self.sketch, self.memory)):
+                part.save(temporary)
             if self.ranker:
-                safetensors.numpy.save_file(weights_of(self.ranker), temporary / "ranker.safetensors")
+                (temporary / _RANKER).write_bytes(safetensors.numpy.save(weights_of(self.ranker)))
             storage.write_manifest(temporary, "model", FORMAT_VERSION, manifest)
 
     @classmethod
@@ -68,6 +81,8 @@ class Model:
                 retriever=_load_stage(folder, "retriever", manifest["retriever"]),
                 reranker=manifest["reranker"] and _load_stage(folder, "reranker", manifest["reranker"]),
                 ranker=manifest["ranker"] and _load_ranker(folder, manifest["ranker"]),
+                sketch=Sketch.load(folder) if manifest.get("sketch") else None,
+                memory=Memory.load(folder) if manifest.get("memory") else None,
                 linking=from_dict(LinkingConfig, manifest["linking"], f"{folder}: linking"),
             )
         except KbelError:
@@ -124,5 +139,5 @@ def _load_stage(folder: Path, name: str, entry: dict[str, Any]) -> Any:
 def _load_ranker(folder: Path, entry: dict[str, Any]) -> Ranker:
     config = from_dict(RankerConfig, entry, f"{folder}: ranker")
     ranker = nnx.eval_shape(lambda: Ranker(config, nnx.Rngs(0)))
-    fill(ranker, safetensors.numpy.load_file(folder / "ranker.safetensors"))
+    fill(ranker, safetensors.numpy.load_file(folder / _RANKER))
     return ranker

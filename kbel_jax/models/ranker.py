@@ -19,6 +19,7 @@ class RankerConfig:
     entity_features: tuple[str, ...]
     width: int = 48
     members: int = 1  # Networks trained side by side, whose average is steadier on an unseen KB.
+    temperature: float = 1.0  # Above 1, it makes every answer less sure.
 
 
 class Evidence(NamedTuple):
@@ -69,4 +70,4 @@ class Ranker(nnx.Module):
 
     def __call__(self, evidence: Evidence) -> jax.Array:
         """[B, C + 1]: the log of the members' mean probability."""
-        return jax.nn.logsumexp(self.each(evidence), axis=0) - jnp.log(len(self.members))
+        return jax.nn.log_softmax(jax.nn.logsumexp(self.each(evidence), axis=0) / self.config.temperature)

@@ -12,7 +12,8 @@ class Reranker(nnx.Module):
     def __init__(self, config: RerankerConfig, bert: Bert, rngs: nnx.Rngs) -> None:
         self.config = config
         self.bert = bert
-        self.weights = nnx.Param(0.02 * jax.random.normal(rngs.params(), (bert.config.hidden_size,)))
+        # Small, so that the vector turns towards what BERT knows before BERT is bent towards a random vector.
+        self.weights = nnx.Param(0.002 * jax.random.normal(rngs.params(), (bert.config.hidden_size,)))
         if config.text.style == "attribute":
             bert.add_separators(config.text.num_separators, config.text.separator_scale, rngs)
 

@@ -10,6 +10,7 @@ from kbel_jax.errors import KbelError
 from kbel_jax.models.bundle import Model
 from kbel_jax.training import starts
 from kbel_jax.training.config import TrainConfig
+from kbel_jax.training.ranker import recipe as ranker_recipe
 from kbel_jax.training.starts import RERANKER, RETRIEVER
 from kbel_jax.training.workdir import read_manifest
 
@@ -40,5 +41,8 @@ def trained_model(workdir: Path, *, latest: bool = False) -> Model:
 
 def export(workdir: Path, out: Path, *, latest: bool = False) -> None:
     storage.check_replaceable(out, "model")
-    trained_model(workdir, latest=latest).save(out)
+    if read_manifest(workdir)["config"].get("kind") == ranker_recipe.DefaultConfig.kind:
+        ranker_recipe.export(workdir, out)
+    else:
+        trained_model(workdir, latest=latest).save(out)
     log.info("%s: exported", out)

@@ -4,7 +4,7 @@ import dataclasses
 import functools
 import logging
 import random
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
 import safetensors.numpy
@@ -18,13 +18,15 @@ from kbel_jax.models.bundle import Model
 from kbel_jax.models.ranker import RankerConfig
 from kbel_jax.readers.corpus import read_corpus
 from kbel_jax.readers.kb import read_kb
-from kbel_jax.records import Document
+from kbel_jax.records import Document, Entity
 from kbel_jax.training.ranker.catalogue import make_catalogue
 from kbel_jax.training.ranker.examples import Examples, collect_examples, joined
+from kbel_jax.training.ranker.glossary import make_glossary
 from kbel_jax.training.ranker.variants import Task, make_variant, thinned
 
 _REPEATS = 3
 _DELETED = (0.05, 0.15, 0.3)  # Shares of the answers, taken in turn: a user's KB may lack few or many.
+_READ = 0.4  # The share of a sketched KB's mentions whose names are read. The ranker meets both kinds.
 
 log = logging.getLogger(__name__)
 
@@ -35,52 +37,110 @@ class VariantConfig:
     real: int = 0  # Labelled mentions from the source's corpus.
     generated: int = 0
     copies: int = 1
+    sketched: bool = False  # Index it as if it were large.
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
 class SourceConfig:
     name: str
-    kb: str
-    train: str
-    dev: str
     real: int  # Labelled mentions linked to the KB as it is.
+    synonyms: bool = False  # Whether its synonyms train the sketch.
     variants: tuple[VariantConfig, ...] = ()
     catalogues: tuple[VariantConfig, ...] = ()  # Made-up catalogues, spelled with the words of this corpus.
 
+    def file(self, data: str, part: str) -> Path:
+        return Path(data, self.name, f"{part}.jsonl.gz")
 
-class SourceExamples:
-    def __init__(self, source: SourceConfig, model: Model, features: RankerConfig, workdir: Path, seed: int) -> None:
-        self._source, self._model, self._features, self._seed = source, model, features, seed
-        self._folder = workdir / source.name
 
-    @functools.cached_property
-    def _index(self) -> Index:
-        return self._indexed("whole", lambda folder: build_index(read_kb(self._source.kb), folder, self._model))
+Make = Callable[[VariantConfig, random.Random], Task]
 
-    @functools.cached_property
-    def _documents(self) -> list[Document]:
-        return list(checked_labels(read_corpus(self._source.train), self._index.entities))
 
-    @functools.cached_property
-    def _prose(self) -> list[str]:
-        return [word for document in self._documents for word in document.text.split()]
+class _Kept:
+    """Indexes and examples that are made once, so that a run resumes."""
 
-    def _indexed(self, name: str, build: Callable[[Path], Index]) -> Index:
-        folder = self._folder / f"{name}.index"
-        return Index.load(folder, self._model) if storage.holds(folder, "index") else build(folder)
+    def __init__(self, name: str, model: Model, features: RankerConfig, workdir: Path, seed: int) -> None:
+        self._name, self._model, self._features, self._seed = name, model, features, seed
+        self._folder = workdir / name
+        self._indexes: list[Index] = []  # Variants share most of their names, and so most of their vectors.
+
+    def _indexed(self, name: str, make: Callable[[], Task], *, sketched: bool = False) -> Index:
+        folder, model = self._folder / f"{name}.index", self._model
+        if sketched:
+            model = dataclasses.replace(model, linking=dataclasses.replace(model.linking, sketch_above=0))
+        if storage.holds(folder, "index"):
+            index = Index.load(folder, model)
+        else:
+            task = make()
+            index = build_index(task.entities, folder, model, name_columns=task.name_columns, like=self._indexes)
+        self._indexes.append(index)
+        return index
 
     def _kept(self, name: str, make: Callable[[str, random.Random], Examples]) -> Examples:
         path = self._folder / f"{name}.safetensors"
         if not path.exists():
-            examples = make(name, random.Random(f"{self._seed} {self._source.name} {name}"))
+            examples = make(name, random.Random(f"{self._seed} {self._name} {name}"))
             with storage.replacing_file(path) as temporary:
                 safetensors.numpy.save_file(examples._asdict(), temporary)
-            log.info("%s %s: %d examples", self._source.name, name, examples.size)
+            log.info("%s %s: %d examples", self._name, name, examples.size)
         return Examples(**safetensors.numpy.load_file(path))
 
-    def _whole(self, documents: list[Document], count: int, rng: random.Random) -> Examples:
-        linker = Linker(self._index, self._model)
-        return collect_examples(linker, thinned(documents, _REPEATS, count, rng), self._features)
+    def _collected(self, index: Index, documents: list[Document], read: float = _READ) -> Examples:
+        return collect_examples(Linker(index, self._model), documents, self._features, read)
+
+    def _solved(self, make: Make, config: VariantConfig, first: int, name: str, rng: random.Random) -> Examples:
+        parts = []
+        for copy in range(config.copies):
+            task = make(config, rng).without(_DELETED[(first + copy) % len(_DELETED)], rng)
+            index = self._indexed(f"{name}-{copy}", functools.partial(Task, **vars(task)), sketched=config.sketched)
+            parts.append(self._collected(index, task.documents))
+        return joined(parts)
+
+    def _generated(self, kind: str, make: Make, configs: Sequence[VariantConfig]) -> Iterator[Examples]:
+        for number, config in enumerate(configs):
+            yield self._kept(f"{kind}-{number}", functools.partial(self._solved, make, config, number + 1))
+
+
+class GlossaryExamples(_Kept):
+    def __init__(
+        self,
+        configs: Sequence[VariantConfig],
+        wordnet: Callable[[], list[Entity]],
+        model: Model,
+        features: RankerConfig,
+        workdir: Path,
+        seed: int,
+    ) -> None:
+        super().__init__("wordnet", model, features, workdir, seed)
+        self._configs, self._wordnet = configs, wordnet
+
+    def _glossary(self, config: VariantConfig, rng: random.Random) -> Task:
+        return make_glossary(self._wordnet(), config.size, config.generated, rng)
+
+    def training(self) -> Iterator[Examples]:
+        return self._generated("glossary", self._glossary, self._configs)
+
+
+class SourceExamples(_Kept):
+    def __init__(
+        self, source: SourceConfig, data: str, model: Model, features: RankerConfig, workdir: Path, seed: int
+    ) -> None:
+        super().__init__(source.name, model, features, workdir, seed)
+        self._source, self._data = source, data
+
+    @functools.cached_property
+    def _index(self) -> Index:
+        return self._indexed("whole", lambda: Task(list(read_kb(self._source.file(self._data, "kb"))), []))
+
+    def _labelled(self, part: str) -> list[Document]:
+        return list(checked_labels(read_corpus(self._source.file(self._data, part)), self._index.entities))
+
+    @functools.cached_property
+    def _documents(self) -> list[Document]:
+        return self._labelled("train")
+
+    @functools.cached_property
+    def _prose(self) -> list[str]:
+        return [word for document in self._documents for word in document.text.split()]
 
     def _variant(self, config: VariantConfig, rng: random.Random) -> Task:
         real = thinned(self._documents, _REPEATS, config.real, rng)
@@ -91,29 +151,16 @@ class SourceExamples:
         entities, listings = make_catalogue(vocabulary, config.size, rng)
         return Task(entities, rng.sample(listings, config.generated), ["title"])
 
-    def _solved(
-        self, make: Callable[..., Task], config: VariantConfig, first: int, name: str, rng: random.Random
-    ) -> Examples:
-        parts = []
-        for copy in range(config.copies):
-            task = make(config, rng).without(_DELETED[(first + copy) % len(_DELETED)], rng)
-            build = functools.partial(build_index, task.entities, name_columns=task.name_columns, like=self._index)
-            index = self._indexed(f"{name}-{copy}", functools.partial(build, model=self._model))
-            parts.append(collect_examples(Linker(index, self._model), task.documents, self._features))
-        return joined(parts)
+    def _real(self, _: str, rng: random.Random) -> Examples:
+        return self._collected(self._index, thinned(self._documents, _REPEATS, self._source.real, rng))
 
     def training(self) -> Iterator[Examples]:
-        yield self._kept("real", lambda _, rng: self._whole(self._documents, self._source.real, rng))
-        kinds = {
-            "variant": (self._variant, self._source.variants),
-            "catalogue": (self._catalogue, self._source.catalogues),
-        }
-        for kind, (make, configs) in kinds.items():
-            for number, config in enumerate(configs):
-                yield self._kept(f"{kind}-{number}", functools.partial(self._solved, make, config, number + 1))
+        yield self._kept("real", self._real)
+        yield from self._generated("variant", self._variant, self._source.variants)
+        yield from self._generated("catalogue", self._catalogue, self._source.catalogues)
 
     def validation(self, count: int) -> Examples:
         def make(_: str, rng: random.Random) -> Examples:
-            return self._whole(list(checked_labels(read_corpus(self._source.dev), self._index.entities)), count, rng)
+            return self._collected(self._index, thinned(self._labelled("dev"), _REPEATS, count, rng), read=1)
 
         return self._kept("dev", make)

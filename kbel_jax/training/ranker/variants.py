@@ -11,6 +11,7 @@ import numpy as np
 from kbel_jax.index.index import Index
 from kbel_jax.records import Document, Entity
 from kbel_jax.training.ranker.mentions import MentionWriter
+from kbel_jax.training.ranker.sketch import is_reserved
 
 _NEIGHBOURS = 10
 
@@ -99,7 +100,7 @@ def make_variant(
     for row in targets:
         shown, *synonyms = naming.written(store[row])
         synonyms = [synonym for synonym in synonyms if synonym != shown and len(synonym) < 60]
-        held_out = rng.choice(synonyms) if synonyms and row not in labelled and rng.random() < 0.4 else None
+        held_out = rng.choice(synonyms) if synonyms and row not in labelled and is_reserved(store.id(row)) else None
         documents.append(writer.write(entities[row], held_out, [store[r] for r in kin[row][:10] if r != row]))
         if held_out:
             cells = {a: tuple(v for v in values if v != held_out) for a, values in entities[row].attributes.items()}

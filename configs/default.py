@@ -1,0 +1,78 @@
+"""The model that ships with kbel. docs/model-card.md has its sources, time and results.
+
+python -m launch.train --config=configs/default.py --config.folders.data=DATA --workdir=W
+python -m launch.export --workdir=W --out=kbel_jax/default_model
+"""
+
+from ml_collections import ConfigDict
+
+from configs.common import as_config_dict
+from kbel_jax.config import LinkingConfig, RetrieverConfig, TextConfig
+from kbel_jax.training.ranker.recipe import DefaultConfig, Folders
+from kbel_jax.training.ranker.tasks import SourceConfig, VariantConfig
+
+
+def _variant(size: int, real: int, generated: int, copies: int, *, sketched: bool = False) -> VariantConfig:
+    return VariantConfig(size=size, real=real, generated=generated, copies=copies, sketched=sketched)
+
+
+SOURCES = (
+    SourceConfig(
+        name="amazon_google",
+        real=500,
+        variants=(_variant(1400, 300, 400, 2), _variant(60, 20, 30, 4)),
+        catalogues=(_variant(1200, 0, 600, 2), _variant(1500, 0, 600, 1, sketched=True), _variant(40, 0, 30, 6)),
+    ),
+    SourceConfig(
+        name="craft_cl", real=1000, synonyms=True, variants=(_variant(2100, 500, 700, 2), _variant(60, 20, 30, 3))
+    ),
+    SourceConfig(
+        name="craft_uberon",
+        real=2500,
+        synonyms=True,
+        variants=(
+            _variant(14_000, 1200, 2500, 1, sketched=True),
+            _variant(3000, 1200, 1500, 1),
+            _variant(200, 50, 60, 3),
+        ),
+    ),
+    SourceConfig(
+        name="wikidata_open",
+        real=6000,
+        synonyms=True,
+        variants=(
+            _variant(35_000, 1500, 6000, 2, sketched=True),
+            _variant(4000, 1000, 1200, 2),
+            _variant(30, 10, 20, 8),
+        ),
+    ),
+    SourceConfig(
+        name="toponyms",
+        real=2000,
+        variants=(
+            _variant(20_000, 1200, 2000, 1, sketched=True),
+            _variant(1200, 200, 300, 2),
+            _variant(30, 10, 20, 4),
+        ),
+    ),
+)
+
+
+def get_config() -> ConfigDict:
+    retriever = RetrieverConfig(
+        backbone="sentence-transformers/all-MiniLM-L6-v2",
+        text=TextConfig(style="sep", mention_tokens=48, entity_tokens=48),
+        unit="name",
+        pooling="mean",
+        shared=True,
+        cosine=True,
+    )
+    return as_config_dict(
+        DefaultConfig(
+            folders=Folders(data="data"),
+            retriever=retriever,
+            linking=LinkingConfig(candidates=64, lexical=True),
+            sources=SOURCES,
+            glossaries=(_variant(1500, 0, 400, 6), _variant(9000, 0, 600, 3, sketched=True), _variant(90, 0, 25, 8)),
+        )
+    )
