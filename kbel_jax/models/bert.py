@@ -54,8 +54,9 @@ class Dense(nnx.Module):
         self.bias = nnx.Param(jnp.zeros(outputs))
 
     def __call__(self, x: jax.Array, precision: str) -> jax.Array:
-        # On a CPU, narrow operands are fast only with a float32 result.
-        product = jnp.dot(x.astype(precision), self.kernel[...].astype(precision), preferred_element_type=jnp.float32)
+        # On a CPU, narrow operands are fast only with a float32 result. Elsewhere that would widen the backward pass.
+        result = jnp.float32 if jax.default_backend() == "cpu" else precision
+        product = jnp.dot(x.astype(precision), self.kernel[...].astype(precision), preferred_element_type=result)
         return product + self.bias[...]
 
 
