@@ -23,7 +23,7 @@ from kbel_jax.training.config import (
     TrainConfig,
 )
 from kbel_jax.training.optimizer import OptimizerConfig
-from kbel_jax.training.sweep import TestSet
+from kbel_jax.training.sweep.config import TestSet
 
 WIKIDATA, TAC_KB = KbConfig(path="latest-all.json.gz"), KbConfig(path="LDC2014T16")
 

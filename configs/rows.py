@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import Any, Literal
 
 from kbel_jax.errors import KbelError
-from kbel_jax.training.sweep import Row
+from kbel_jax.training.sweep.config import Row
 
 P_DROP = 0.3
 
@@ -30,6 +30,18 @@ TABLE_3 = (
 )
 
 
+def _full_with(name: str, label: str, **text: Any) -> Row:
+    changes = FULL.changes | {"model": {"text": {"style": "attribute", **text}}}
+    return Row(name=name, variant=f"{FULL.variant}, {label}", changes=changes)
+
+
+# Not in the paper. Each changes one thing that might hold the full model back.
+DIAGNOSTICS = (
+    _full_with("small-separators", "small separators", separator_scale=0.02),
+    _full_with("matched-names", "matched names", fold_attribute_names=True),
+)
+
+
 def row_named(name: str) -> Row:
     for row in TABLE_3:
         if row.name == name:
@@ -46,10 +58,10 @@ def table_4(datasets: tuple[str, ...]) -> tuple[Row, ...]:
     return tuple(_derived(row, "-".join(datasets), {"datasets": datasets}) for row in (SEP, FULL))
 
 
-def table_5(dataset: str, shares: Sequence[float], learning_rate: float) -> tuple[Row, ...]:
+def table_5(dataset: str, shares: Sequence[float], learning_rate: float, epochs: float) -> tuple[Row, ...]:
     """Models of Table 3, continued on a dataset of the test KB. Both attribute columns start from the full model."""
     optimizer = {"learning_rate": learning_rate, "schedule": "constant", "warmup_epochs": 0}
-    changes = {"datasets": (dataset,), "optimizer": optimizer}
+    changes = {"datasets": (dataset,), "epochs": epochs, "optimizer": optimizer}
     continued = [
         _derived(row, f"{dataset}-{share:g}", changes, share=share, start=start.name)
         for share in shares

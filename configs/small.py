@@ -1,8 +1,8 @@
-"""The paper's preset at a size that two CPU cores train in minutes, on open data.
+"""The paper's preset at a size that one CPU core trains in minutes, on open data.
 
 python -m launch.train --config=configs/small.py --workdir=W --config.folders.manual=DATA
 
-DATA has a folder for each set, with kb, train, dev and sample files. docs/paper.md has the scores.
+DATA has a folder for each set, with kb, train, dev and sample files. docs/replication.md has the scores.
 """
 
 from ml_collections import ConfigDict
@@ -20,16 +20,18 @@ from kbel_jax.training.config import (
     TrainConfig,
 )
 from kbel_jax.training.optimizer import OptimizerConfig
-from kbel_jax.training.sweep import TestSet
+from kbel_jax.training.sweep.config import TestSet
 
 SEEDS = (0, 1, 2)
 
 
-def _dataset(name: str, documents: int, validation_documents: int) -> DatasetConfig:
+def _dataset(name: str, documents: int, validation_documents: int = 0, entities: int = 0) -> DatasetConfig:
+    validation = CorpusConfig(path=f"{name}/dev.jsonl.gz", max_documents=validation_documents)
     return DatasetConfig(
         kb=KbConfig(path=f"{name}/kb.jsonl.gz"),
         train=CorpusConfig(path=f"{name}/train.jsonl.gz", max_documents=documents),
-        validation=CorpusConfig(path=f"{name}/dev.jsonl.gz", max_documents=validation_documents),
+        validation=validation if validation_documents else CorpusConfig(),
+        max_entities=entities,
     )
 
 
@@ -42,33 +44,34 @@ def tests(*names: str) -> dict[str, TestSet]:
 
 SMALL = TrainConfig(
     datasets={
-        "wikidata_open": _dataset("wikidata_open", 4000, 300),
-        "craft_uberon": _dataset("craft_uberon", 400, 50),
-        "westeros": _dataset("westeros", 1000, 150),
+        "wikidata_open": _dataset("wikidata_open", 4000, validation_documents=150, entities=12_000),
+        "toponyms": _dataset("toponyms", 250, entities=4000),
+        "westeros": _dataset("westeros", 500),
     },
     retriever=RetrieverTraining(
         model=RetrieverConfig(
             backbone="sentence-transformers/paraphrase-MiniLM-L3-v2",
-            text=TextConfig(style="sep", mention_tokens=24, entity_tokens=24),
-        ),
-        datasets=("wikidata_open",),
-        epochs=2,
-        batch_size=64,
-        optimizer=OptimizerConfig(learning_rate=5e-5),
-        validation_entities=2000,
-    ),
-    reranker=RerankerTraining(
-        model=RerankerConfig(
-            backbone="cross-encoder/ms-marco-MiniLM-L2-v2", text=TextConfig(mention_tokens=24, entity_tokens=40)
+            text=TextConfig(style="sep", mention_tokens=16, entity_tokens=16),
         ),
         datasets=("wikidata_open",),
         epochs=1,
-        batch_size=8,
-        optimizer=OptimizerConfig(learning_rate=5e-5),
-        regularisers=Regularisers(oov_rate=P_DROP, shuffle=True),
-        validate_every=150,
+        batch_size=32,
+        freeze_words=True,
+        optimizer=OptimizerConfig(learning_rate=1e-4),
+        validation_entities=1000,
     ),
-    linking=LinkingConfig(candidates=8, rerank_depth=8),
+    reranker=RerankerTraining(
+        model=RerankerConfig(
+            backbone="cross-encoder/ms-marco-MiniLM-L2-v2", text=TextConfig(mention_tokens=16, entity_tokens=40)
+        ),
+        datasets=("wikidata_open",),
+        epochs=0.2,
+        batch_size=4,
+        freeze_words=True,
+        optimizer=OptimizerConfig(learning_rate=5e-5, warmup_epochs=0.02),
+        regularisers=Regularisers(oov_rate=P_DROP, shuffle=True),
+    ),
+    linking=LinkingConfig(candidates=4, rerank_depth=4),
 )
 
 

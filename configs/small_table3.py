@@ -7,17 +7,9 @@ from ml_collections import ConfigDict
 
 from configs import rows, small
 from configs.common import as_config_dict
-from kbel_jax.training.sweep import SweepConfig
+from kbel_jax.training.sweep.config import SweepConfig
 
 
 def get_config() -> ConfigDict:
-    table = rows.TABLE_3
-    return as_config_dict(
-        SweepConfig(
-            name="table3",
-            base=small.SMALL,
-            rows=table,
-            tests=small.tests("westeros", "ror_affiliations"),
-            seeds=small.SEEDS,
-        )
-    )
+    table, tests = rows.TABLE_3 + rows.DIAGNOSTICS, small.tests("westeros", "ror_affiliations")
+    return as_config_dict(SweepConfig(name="table3", base=small.SMALL, rows=table, tests=tests, seeds=small.SEEDS))

@@ -1,4 +1,4 @@
-"""Table 4 at the size of small.py, with an anatomy ontology as the second KB.
+"""Table 4 at the size of small.py, with a gazetteer as the second KB.
 
 python -m launch.sweep --config=configs/small_table4.py --workdir=W --config.base.folders.manual=DATA
 """
@@ -7,11 +7,11 @@ from ml_collections import ConfigDict
 
 from configs import rows, small
 from configs.common import as_config_dict
-from kbel_jax.training.sweep import SweepConfig
+from kbel_jax.training.sweep.config import SweepConfig
 
 
 def get_config() -> ConfigDict:
-    table = rows.table_4(("craft_uberon", "wikidata_open"))
+    table = rows.table_4(("toponyms", "wikidata_open"))
     return as_config_dict(
         SweepConfig(name="table4", base=small.SMALL, rows=table, tests=small.tests("westeros"), seeds=small.SEEDS)
     )

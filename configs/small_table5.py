@@ -7,11 +7,12 @@ from ml_collections import ConfigDict
 
 from configs import rows, small
 from configs.common import as_config_dict
-from kbel_jax.training.sweep import SweepConfig
+from kbel_jax.training.sweep.config import SweepConfig
 
 
 def get_config() -> ConfigDict:
-    table = rows.table_5("westeros", (0.01, 0.1, 1.0), small.SMALL.reranker.optimizer.learning_rate / 10)
+    rate = small.SMALL.reranker.optimizer.learning_rate / 10
+    table = rows.table_5("westeros", (0.01, 0.1, 1.0), learning_rate=rate, epochs=1)
     return as_config_dict(
         SweepConfig(name="table5", base=small.SMALL, rows=table, tests=small.tests("westeros"), seeds=small.SEEDS)
     )

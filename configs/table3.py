@@ -7,7 +7,7 @@ from ml_collections import ConfigDict
 
 from configs import paper, rows
 from configs.common import as_config_dict
-from kbel_jax.training.sweep import SweepConfig
+from kbel_jax.training.sweep.config import SweepConfig
 
 
 def get_config() -> ConfigDict:

@@ -2,7 +2,7 @@
 
 python -m launch.train --config=configs/tiny.py --workdir=W
 
-It takes about a minute of CPU. It shows that everything runs; its model is of no use beyond its own two KBs.
+It takes under a minute of CPU. It shows that everything runs; its model is of no use beyond its own two KBs.
 """
 
 from pathlib import Path
@@ -36,14 +36,17 @@ TINY = TrainConfig(
     datasets={"people": _dataset("people"), "ships": _dataset("ships")},
     retriever=RetrieverTraining(
         model=RetrieverConfig(
-            backbone=str(DATA / "bert"), text=TextConfig(style="sep", mention_tokens=16, entity_tokens=16)
+            backbone=str(DATA / "bert"),
+            text=TextConfig(style="sep", mention_tokens=16, entity_tokens=16),
+            pooling="mean",  # The [CLS] state of a random BERT says next to nothing about its input.
+            cosine=True,
         ),
         pretrained=False,
-        epochs=20,
+        epochs=12,
         batch_size=32,
-        optimizer=OptimizerConfig(learning_rate=1e-3, warmup_epochs=2),
-        validate_every=50,
-        checkpoint_every=25,
+        optimizer=OptimizerConfig(learning_rate=1e-3, warmup_epochs=1),
+        validate_every=30,
+        checkpoint_every=30,
     ),
     reranker=RerankerTraining(
         model=RerankerConfig(
@@ -51,11 +54,11 @@ TINY = TrainConfig(
             text=TextConfig(num_separators=8, separator_scale=0.02, mention_tokens=16, entity_tokens=16),
         ),
         pretrained=False,
-        epochs=10,
+        epochs=15,
         batch_size=8,
-        optimizer=OptimizerConfig(learning_rate=1e-3, warmup_epochs=1),
-        validate_every=100,
-        checkpoint_every=50,
+        optimizer=OptimizerConfig(learning_rate=3e-4, warmup_epochs=1),
+        validate_every=150,
+        checkpoint_every=150,
     ),
     linking=LinkingConfig(candidates=4, rerank_depth=4),
     precision="float32",

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from typing import Any
 
 from absl import app, flags
+from absl import logging as absl_logging
 
 from kbel_jax.cli.main import run_command
 from kbel_jax.errors import KbelError
@@ -19,9 +20,16 @@ _HOST = flags.DEFINE_integer("host", None, "This host's number, from 0.")
 
 def settings_of(config: Any) -> dict[str, Any]:
     """The plain data in the value of --config."""
-    if not hasattr(config, "to_dict"):
-        raise KbelError("--config: get_config() must return an ml_collections.ConfigDict. See configs/tiny.py.")
-    return dict(config.to_dict())
+    try:
+        return dict(config.to_dict())
+    except AttributeError:
+        raise KbelError(
+            "--config: get_config() must return an ml_collections.ConfigDict. See configs/tiny.py."
+        ) from None
+    except OSError as error:  # `config_flags` reports a missing file only now, at the end of a list of attempts.
+        raise KbelError(
+            f"--config: {str(error).splitlines()[-1].strip()}. Name a file such as configs/tiny.py."
+        ) from None
 
 
 def _parse(argv: list[str]) -> list[str]:
@@ -40,7 +48,7 @@ def _parse(argv: list[str]) -> list[str]:
 def run(main: Callable[[], None]) -> None:
     def on_every_host() -> None:
         if not flags.FLAGS["verbosity"].present:  # Orbax and TFDS narrate every step at absl's usual level.
-            flags.FLAGS.verbosity = "error"
+            absl_logging.set_verbosity(absl_logging.ERROR)
         if _CLUSTER.value or (_COORDINATOR.value, _HOSTS.value, _HOST.value) != (None, None, None):
             from kbel_jax.cluster.hosts import join
 

@@ -19,10 +19,12 @@ def batch_stream(
 ) -> grain.MapDataset:
     """Batch i depends on the seed and on i alone. Each epoch has its own order, and each visit its own random draws."""
     steps = max(1, round(settings.epochs * len(examples) / settings.batch_size))
-    stream = grain.MapDataset.source(examples).seed(seed).shuffle().repeat()
-    return stream.batch(settings.batch_size, batch_fn=list).random_map(make_batch)[
-        : min(steps, settings.max_steps or steps)
-    ]
+    steps = min(steps, settings.max_steps or steps)
+    # Batches run on across epochs. Grain cannot count an endless stream in batches of one, so this one has an end.
+    stream = (
+        grain.MapDataset.source(examples).seed(seed).shuffle().repeat(steps * settings.batch_size // len(examples) + 1)
+    )
+    return stream.batch(settings.batch_size, batch_fn=list).random_map(make_batch)[:steps]
 
 
 def in_parts(

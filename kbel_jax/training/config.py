@@ -39,6 +39,7 @@ class DatasetConfig:
     held_out: int = 0  # Training documents that are validated on instead.
     share: float = 1.0  # Of the remaining training documents. A larger share contains every smaller one.
     sample_seed: int = 0  # Apart from the run's seed, so that every seed trains on the same documents.
+    max_entities: int = 0  # Cuts the KB to the gold entities and a random sample of the rest; 0 keeps all.
     missing_gold: Literal["refuse", "skip"] = "refuse"  # A mention with no label, or with an id that the KB lacks.
 
 
@@ -63,6 +64,7 @@ class StageTraining:
     batch_size: int  # Mentions in a step, over all devices and micro-batches.
     micro_batches: int = 1  # Saves memory and changes no gradient.
     remat: bool = False  # The same.
+    freeze_words: bool = False  # Leaves the word embeddings, which are most of a small BERT's weights, as they are.
     optimizer: OptimizerConfig = OptimizerConfig()
     regularisers: Regularisers = Regularisers()
     validate_every: int = 0  # Steps; 0 means every epoch.
@@ -140,3 +142,5 @@ def check(config: TrainConfig) -> None:
             for part, path in {"kb": dataset.kb.path, "train": dataset.train.path}.items():
                 if not path:
                     raise KbelError(f"config.datasets.{key}.{part}.path is empty. Set it to a file or a folder.")
+            if dataset.held_out and dataset.validation.path:
+                raise KbelError(f"config.datasets.{key} has both held_out and a validation corpus. Keep one of them.")

@@ -74,9 +74,9 @@ def train(
     with jax.default_device(jax.local_devices()[0]):
         rates = np.asarray(schedule(optimizer, steps, epoch)(np.arange(steps)))
     with contextlib.ExitStack() as stack:
-        checkpoints = workdir and stack.enter_context(
-            contextlib.closing(Checkpoints(checkpoint_folder(workdir, stage)))
-        )
+        checkpoints = Checkpoints(checkpoint_folder(workdir, stage)) if workdir else None
+        if checkpoints:
+            stack.callback(checkpoints.close)
         run = _Run(step, config, stage, steps, checkpoints)
         logs = stack.enter_context(contextlib.closing(Logs(workdir, stage, run.progress.step, steps)))
         asked_to_stop = stack.enter_context(_catching_sigterm()) if workdir else threading.Event()

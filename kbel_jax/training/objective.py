@@ -46,6 +46,7 @@ class Objective(abc.ABC, Generic[AnyStage]):
             micro_batches=parts,
             loss_scaling=self.compute.precision == "float16",
             shard_parameters=config.shard_parameters,
+            frozen=("words",) if settings.freeze_words else (),
             validate_every=settings.validate_every,
             checkpoint_every=settings.checkpoint_every,
         )

@@ -30,14 +30,14 @@ STAGES = ("data", "retriever", "candidates", "reranker")
 log = logging.getLogger(__name__)
 
 
-def run(config: TrainConfig, workdir: Path, stage: str | None = None) -> None:
+def run(config: TrainConfig, workdir: Path, stage: str | None = None, prepared: Prepared | None = None) -> None:
     """Runs the stages in order, or only `stage`. What is finished is skipped, and what was cut short resumes."""
     if stage not in (None, *STAGES):
         raise KbelError(f"there is no stage {stage!r}. Give --stage one of {', '.join(STAGES)}.")
     check(config)
     config = _with_absolute_paths(config)
     with claimed(workdir, config):
-        job = _Job(config, workdir)
+        job = _Job(config, workdir, prepared or Prepared(config.folders, workdir))
         if stage == "data":
             job.datasets(config.retriever)
             job.datasets(config.reranker)
@@ -79,9 +79,8 @@ def _with_absolute_paths(config: TrainConfig) -> TrainConfig:
 
 
 class _Job:
-    def __init__(self, config: TrainConfig, workdir: Path) -> None:
-        self._config, self._workdir = config, workdir
-        self._prepared = Prepared(config.folders, workdir)
+    def __init__(self, config: TrainConfig, workdir: Path, prepared: Prepared) -> None:
+        self._config, self._workdir, self._prepared = config, workdir, prepared
         self._dataset = functools.cache(lambda name: load_dataset(name, config.datasets[name], self._prepared))
 
     def datasets(self, stage: StageTraining) -> list[Dataset]:

@@ -3,7 +3,6 @@
 Shapes: B mentions with K candidates each.
 """
 
-import dataclasses
 import functools
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
@@ -17,7 +16,8 @@ from kbel_jax.models.reranker import Reranker
 from kbel_jax.models.stages import RerankerStage
 from kbel_jax.training.config import TrainConfig
 from kbel_jax.training.data.candidates import EMPTY, Candidates
-from kbel_jax.training.data.datasets import Dataset
+from kbel_jax.training.data.datasets import Dataset, Example
+from kbel_jax.training.data.spelling import Spelling
 from kbel_jax.training.objective import Objective, softmax_loss
 
 _CHUNK = 512  # Validation mentions whose pairs are in memory together.
@@ -52,28 +52,18 @@ class RerankerObjective(Objective[RerankerStage]):
         self._mined, self._priors = mined, [_priors(candidates.train) for candidates in mined]
         self._length = stage.network.config.text.mention_tokens + stage.network.config.text.entity_tokens
 
-    def sequences(self, examples: list[tuple[int, int]], rng: np.random.Generator) -> tuple[list[Tokens], Any, Any]:
-        """The parts of a `Batch`, before its pairs become arrays."""
+    def batch(self, examples: list[tuple[int, int]], rng: np.random.Generator) -> Batch:
         pairs, gold = [], []
         for d, m in examples:
-            spelling, example, rows = (
-                self.spellings[d],
-                self.datasets[d].train.examples[m],
-                self._mined[d].train.rows[m],
-            )
+            spelling, rows = self.spellings[d], self._mined[d].train.rows[m]
+            example = self.datasets[d].train.examples[m]
             pairs += _pairs(spelling.mention(example), rows, functools.partial(spelling.visit, rng=rng))
             gold.append(np.isin(rows, example.gold))
-        return pairs, np.array(gold), np.array([self._priors[d][m] for d, m in examples])
-
-    def arrays(self, pairs: Sequence[Tokens], gold: np.ndarray, priors: np.ndarray) -> Batch:
-        return Batch(pad(pairs, self._length), gold, priors)
-
-    def batch(self, examples: list[tuple[int, int]], rng: np.random.Generator) -> Batch:
-        return self.arrays(*self.sequences(examples, rng))
+        return Batch(pad(pairs, self._length), np.array(gold), np.array([self._priors[d][m] for d, m in examples]))
 
     def largest_batch(self) -> Batch:
         gold = np.ones((self.settings.batch_size, self.config.linking.rerank_depth), bool)
-        return self.arrays([Tokens([0] * self._length)] * gold.size, gold, np.zeros(gold.shape, np.float32))
+        return Batch(pad([], self._length, gold.size), gold, np.zeros(gold.shape, np.float32))
 
     def loss(self, network: Reranker, batch: Batch, key: jax.Array) -> jax.Array:
         scores = network.scores(batch.pairs, self.compute, key).reshape(batch.gold.shape)
@@ -81,22 +71,23 @@ class RerankerObjective(Objective[RerankerStage]):
 
     def validate(self, network: Reranker) -> dict[str, float]:
         """A mention whose entity was not retrieved counts as wrong."""
-        stage, right = dataclasses.replace(self.stage, network=network), []
-        for spelling, dataset, (_, candidates) in zip(self.spellings, self.datasets, self._mined, strict=True):
-            is_gold, priors = candidates.is_gold(dataset.validation.examples), _priors(candidates)
-            (winnable,) = is_gold.any(1).nonzero()
-            for start in range(0, len(winnable), _CHUNK):
-                numbers = winnable[start : start + _CHUNK]
-                windows = [spelling.mention(dataset.validation.examples[number]) for number in numbers]
-                pairs = [
-                    p
-                    for w, n in zip(windows, numbers, strict=True)
-                    for p in _pairs(w, candidates.rows[n], spelling.entity)
-                ]
-                scores = shared_out(stage.score, pairs).reshape(len(numbers), -1) + priors[numbers]
-                # Ties count against the gold entity, which would otherwise win by its place in the retriever's order.
-                best_gold, best_other = (
-                    np.where(m, scores, -np.inf).max(1) for m in (is_gold[numbers], ~is_gold[numbers])
-                )
-                right.append(np.count_nonzero(best_gold > best_other))
-        return {"accuracy": sum(right) / sum(len(dataset.validation.examples) for dataset in self.datasets)}
+        stage = RerankerStage(network, self.stage.tokenizer, self.stage.schema)
+        right = sum(
+            count_right(stage, spelling, dataset.validation.examples, mined.validation)
+            for spelling, dataset, mined in zip(self.spellings, self.datasets, self._mined, strict=True)
+        )
+        return {"accuracy": right / sum(len(dataset.validation.examples) for dataset in self.datasets)}
+
+
+def count_right(stage: RerankerStage, spelling: Spelling, examples: Sequence[Example], candidates: Candidates) -> int:
+    """How many mentions the reranker gives to a gold entity. Those that have none to choose are not even read."""
+    is_gold, priors, right = candidates.is_gold(examples), _priors(candidates), 0
+    winnable = np.flatnonzero(is_gold.any(1)).tolist()
+    for start in range(0, len(winnable), _CHUNK):
+        numbers = winnable[start : start + _CHUNK]
+        pairs = [p for n in numbers for p in _pairs(spelling.mention(examples[n]), candidates.rows[n], spelling.entity)]
+        scores = shared_out(stage.score, pairs).reshape(len(numbers), -1) + priors[numbers]
+        best_gold, best_other = (np.where(m, scores, -np.inf).max(1) for m in (is_gold[numbers], ~is_gold[numbers]))
+        # Ties count against the gold entity, which would otherwise win by its place in the retriever's order.
+        right += int(np.count_nonzero(best_gold > best_other))
+    return right

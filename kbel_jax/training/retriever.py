@@ -70,7 +70,7 @@ class RetrieverObjective(Objective[RetrieverStage]):
             entities = [self.spellings[d].visit(row, rng) for d, row in columns]
         repeats = np.array([[key in gold for key in keys] for gold in golds])
         mentions = [self.spellings[d].mention(example) for d, example in chosen]
-        return self._arrays(mentions, entities, ~repeats | np.eye(*repeats.shape, dtype=bool))
+        return self._arrays(mentions, entities, ~repeats | np.eye(len(golds), len(keys), dtype=np.bool))
 
     def _arrays(self, mentions: Sequence[Tokens], entities: Sequence[Tokens], allowed: np.ndarray) -> Batch:
         text = self.stage.network.config.text
@@ -91,10 +91,10 @@ class RetrieverObjective(Objective[RetrieverStage]):
         mentions, entities = encode(network.mentions, batch.mentions, 0), encode(network.entities, batch.entities, 1)
         scores = jnp.einsum("bh,eh->be", mentions, entities, precision="highest")
         scale = COSINE_SCALE if network.config.cosine else 1
-        return softmax_loss(scale * scores, jnp.eye(*scores.shape, dtype=bool), batch.allowed)
+        return softmax_loss(scale * scores, jnp.eye(len(mentions), len(entities), dtype=bool), batch.allowed)
 
     def validate(self, network: Retriever) -> dict[str, float]:
-        stage = dataclasses.replace(self.stage, network=network)
+        stage = RetrieverStage(network, self.stage.tokenizer, self.stage.schema)
         ranks = np.concatenate(
             [
                 self._ranks(stage, spelling, dataset.validation.examples)

@@ -12,6 +12,7 @@ from flax import nnx
 
 from kbel_jax.models.weights import fill, weights_of
 from kbel_jax.training import sharding
+from kbel_jax.training.randomness import step_key
 
 Loss = Callable[[Any, Any, jax.Array], jax.Array]  # (module, batch, dropout key) -> the batch's mean loss.
 
@@ -24,6 +25,7 @@ class StepConfig:
     micro_batches: int = 1  # Splits every array of a batch along its first axis, and averages the gradients.
     loss_scaling: bool = False  # For float16, whose small gradients would round to zero.
     shard_parameters: bool = False  # Splits the weights and the optimizer's state over the devices.
+    frozen: tuple[str, ...] = ()  # Parameters that stay as they are, by the last part of their names.
 
 
 class State(NamedTuple):
@@ -62,7 +64,10 @@ class Step:
 
     def _start(self, weights: dict[str, Any]) -> State:
         scale = jnp.float32(_FIRST_SCALE if self._config.loss_scaling else 1)
-        return State(weights, self._optimizer.init(weights), scale, jnp.int32(0))
+        return State(weights, self._optimizer.init(self._trained(weights)), scale, jnp.int32(0))
+
+    def _trained(self, weights: dict[str, Any]) -> dict[str, Any]:
+        return {name: array for name, array in weights.items() if name.rpartition(".")[2] not in self._config.frozen}
 
     def first_state(self) -> State:
         weights = jax.tree.map(sharding.place, weights_of(self._template), self._shardings.weights)
@@ -101,27 +106,29 @@ class Step:
 
     def _gradients(self, state: State, batch: Any, key: jax.Array) -> tuple[jax.Array, Any]:
         """The mean loss and its gradients, both times the scale."""
-        count = self._config.micro_batches
+        count, trained = self._config.micro_batches, self._trained(state.weights)
+
+        def scaled_loss(weights: dict[str, Any], part: Any, part_key: jax.Array) -> jax.Array:
+            return self._loss(self.module(state.weights | weights), part, part_key) * (state.scale / count)
 
         def of_part(number: Any) -> tuple[jax.Array, Any]:
             part, part_key = jax.tree.map(lambda array: array[number], batch), jax.random.fold_in(key, number)
-            return jax.value_and_grad(lambda w: self._loss(self.module(w), part, part_key) * (state.scale / count))(
-                state.weights
-            )
+            return jax.value_and_grad(scaled_loss)(trained, part, part_key)
 
         if count == 1:
             return of_part(0)
-        zeros = jnp.float32(0), optax.tree.zeros_like(state.weights)
+        zeros = jnp.float32(0), optax.tree.zeros_like(trained)
         return jax.lax.fori_loop(0, count, lambda number, total: optax.tree.add(total, of_part(number)), zeros)
 
     def _update(self, state: State, batch: Any, scalars: jax.Array) -> tuple[State, Report]:
         seed, number, stop = scalars.max(0)
-        loss, gradients = self._gradients(state, batch, jax.random.fold_in(jax.random.key(seed), number))
+        loss, gradients = self._gradients(state, batch, step_key(seed, number))
         loss, norm = loss / state.scale, optax.tree.norm(gradients) / state.scale
         clip = jnp.minimum(1, self._clip_norm / norm) if self._clip_norm else 1
         gradients = optax.tree.scale(clip / state.scale, gradients)
-        updates, optimizer = self._optimizer.update(gradients, state.optimizer, state.weights)
-        new = state._replace(weights=optax.apply_updates(state.weights, updates), optimizer=optimizer)
+        trained: Any = self._trained(state.weights)
+        updates, optimizer = self._optimizer.update(gradients, state.optimizer, trained)
+        new = state._replace(weights=state.weights | optax.apply_updates(trained, updates), optimizer=optimizer)
         if self._config.loss_scaling:  # An overflow skips the update and halves the scale.
             finite = jnp.isfinite(norm)
             calm = jnp.where(finite, state.calm + 1, 0)

@@ -17,6 +17,7 @@ import filelock
 
 from kbel_jax import storage
 from kbel_jax.cluster.hosts import on_first_host
+from kbel_jax.config import from_dict
 from kbel_jax.errors import KbelError
 from kbel_jax.training.config import flattened
 from kbel_jax.training.logs import METRICS
@@ -42,11 +43,19 @@ def _differences(old: dict[str, Any], new: dict[str, Any]) -> list[str]:
     ]
 
 
-def _adopt(workdir: Path, config: dict[str, Any]) -> None:
-    stages = {}
+def _plain(config: Any) -> dict[str, Any]:
+    return dict(json.loads(json.dumps(dataclasses.asdict(config))))
+
+
+def _adopt(workdir: Path, settings: Any) -> None:
+    config = _plain(settings)
+    stages: dict[str, Any] = {}
     if (workdir / storage.MANIFEST).exists() or _has_trained(workdir):
         manifest = read_manifest(workdir)
-        differences = _differences(manifest["config"], config)
+        earlier = manifest["config"]
+        with contextlib.suppress(KbelError):  # A setting that kbel has gained since then had its default.
+            earlier = _plain(from_dict(type(settings), earlier))
+        differences = _differences(earlier, config)
         # A start that failed before its first step, say on a wrong path, has nothing to protect.
         if differences and _has_trained(workdir):
             raise KbelError(
@@ -69,7 +78,7 @@ def claimed(workdir: Path, config: Any) -> Iterator[None]:
             lock.acquire(timeout=0)
         except filelock.Timeout:
             raise KbelError(f"{workdir}: another job is using this workdir. Stop it, or choose a new one.") from None
-        _adopt(workdir, json.loads(json.dumps(dataclasses.asdict(config))))
+        _adopt(workdir, config)
 
     try:
         on_first_host(claim)

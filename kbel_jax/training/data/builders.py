@@ -5,6 +5,7 @@ An example is a document. KBs stay out of TFDS, which cannot prepare more than 1
 
 import contextlib
 import dataclasses
+import functools
 import io
 import json
 from collections.abc import Iterator, Sequence
@@ -15,6 +16,7 @@ import numpy as np
 import tensorflow_datasets as tfds
 
 from kbel_jax.errors import KbelError
+from kbel_jax.index.store import digest
 from kbel_jax.readers.corpus import CorpusOptions, read_corpus
 from kbel_jax.records import Document, Span
 
@@ -120,6 +122,11 @@ class Documents(Sequence[Document]):
     def __iter__(self) -> Iterator[Document]:
         for start in range(0, len(self), 256):
             yield from map(_document, self._source.__getitems__(list(range(start, min(start + 256, len(self))))))
+
+    @functools.cached_property
+    def outlines(self) -> list[Document]:
+        """The documents with a digest in place of each text, which fit in memory."""
+        return [dataclasses.replace(document, text=str(digest(document.text.encode()))) for document in self]
 
 
 def _document(example: dict[str, Any]) -> Document:

@@ -32,7 +32,7 @@ class Candidates(NamedTuple):
 
     def with_gold(self, examples: Sequence[Example]) -> tuple["Candidates", int]:
         """For training: a gold entity that was not retrieved takes the worst place. Also says how many did."""
-        (missed,) = (~self.is_gold(examples).any(1)).nonzero()
+        missed = np.flatnonzero(~self.is_gold(examples).any(1)).tolist()
         rows = self.rows.copy()
         rows[missed, -1] = [examples[number].gold[0] for number in missed]
         return self._replace(rows=rows), len(missed)
@@ -73,5 +73,5 @@ def _mine(linker: Linker, kb: Kb, examples: Sequence[Example], count: int) -> np
         links = linker.link_all(mentions_of(examples[start : start + _CHUNK]), top_k=count)
         for number, link in enumerate(links, start):
             found = [(kb.entities.row(candidate.id), round(candidate.score * 1e6)) for candidate in link.candidates]
-            mined[number, : len(found)] = found
+            mined[number, : len(found)] = np.array(found)
     return mined

@@ -10,9 +10,10 @@ import contextlib
 import dataclasses
 import functools
 import hashlib
+import itertools
 import json
 import logging
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -66,12 +67,22 @@ class _Stored(KnowledgeBase):
         return self._entities.in_kb_order()
 
 
+def _write_kb(entities: Iterable[Entity], skipped: Mapping[str, int], folder: Path) -> None:
+    """A reader fills in `skipped` as it goes."""
+    attributes = EntityStore.write(entities, folder)
+    with (folder / "entities.jsonl").open("rb") as lines:
+        digest = hashlib.file_digest(lines, "sha256").hexdigest()[:24]
+    contents = {"attributes": attributes, "digest": digest, "skipped": skipped}
+    storage.write_manifest(folder, "kb", FORMAT_VERSION, contents)
+
+
 class Prepared:
-    """Every host calls each method together."""
+    """Every host calls each method together. Runs that share one of these open each source once."""
 
     def __init__(self, folders: Folders, workdir: Path) -> None:
         self.folders = folders
         self.root = Path(folders.prepared).expanduser().absolute() if folders.prepared else workdir.absolute() / "data"
+        self.kb, self.documents = functools.cache(self._kb), functools.cache(self._documents)
 
     def existing(self, path: str, fix: str = "Correct the path in the config, or config.folders.manual.") -> Path:
         if not (source := self.folders.source(path)).exists():
@@ -101,28 +112,37 @@ class Prepared:
 
         return on_first_host(work)
 
-    def kb(self, config: KbConfig) -> Kb:
-        source = self.existing(config.path)
-
+    def _stored(self, config: KbConfig, parts: Callable[[], Any], write: Callable[[Path], None]) -> Kb:
         def prepare(key: str) -> None:
-            if storage.holds(self.root / "kbs" / key, "kb"):
-                return
-            log.info("%s: reading the KB", source)
-            reader = read_kb(source, config.options)
-            with storage.replacing_folder(self.root / "kbs" / key, "kb") as folder:
-                attributes = EntityStore.write(reader, folder)
-                with (folder / "entities.jsonl").open("rb") as lines:
-                    digest = hashlib.file_digest(lines, "sha256").hexdigest()[:24]
-                contents = {"attributes": attributes, "digest": digest, "skipped": reader.skipped}
-                storage.write_manifest(folder, "kb", FORMAT_VERSION, contents)
-            for note in reader.notes:
-                log.info("  %s", note)
+            if not storage.holds(self.root / "kbs" / key, "kb"):
+                with storage.replacing_folder(self.root / "kbs" / key, "kb") as folder:
+                    write(folder)
 
-        folder = self.root / "kbs" / self._once(lambda: (stamp_of(source), dataclasses.asdict(config.options)), prepare)
+        folder = self.root / "kbs" / self._once(parts, prepare)
         manifest = storage.read_manifest(folder, "kb", FORMAT_VERSION, "Delete it, and it is prepared again.")
         return Kb(config, EntityStore(folder), manifest["attributes"], manifest["digest"], manifest["skipped"])
 
-    def documents(self, corpus: CorpusConfig) -> Documents:
+    def _kb(self, config: KbConfig) -> Kb:
+        source = self.existing(config.path)
+
+        def write(folder: Path) -> None:
+            log.info("%s: reading the KB", source)
+            reader = read_kb(source, config.options)
+            _write_kb(reader, reader.skipped, folder)
+            for note in reader.notes:
+                log.info("  %s", note)
+
+        return self._stored(config, lambda: (stamp_of(source), dataclasses.asdict(config.options)), write)
+
+    def subset(self, kb: Kb, rows: Collection[int], size: int) -> Kb:
+        """A KB of these `rows`, filled up to `size` with others. Rows are in random order, so the first will do."""
+        others = (row for row in range(len(kb.entities)) if row not in rows)
+        kept = sorted([*rows, *itertools.islice(others, max(0, size - len(rows)))])
+        skipped = kb.skipped | {"entities beyond max_entities": len(kb.entities) - len(kept)}
+        entities = map(kb.entities.__getitem__, kept)
+        return self._stored(kb.config, lambda: (kb.digest, kept), lambda folder: _write_kb(entities, skipped, folder))
+
+    def _documents(self, corpus: CorpusConfig) -> Documents:
         path, options = self.reading(corpus)
 
         def builder(key: str) -> Any:
