@@ -126,3 +126,20 @@ def lexical_model(tiny_bert):
 
     config = RetrieverConfig(backbone=str(tiny_bert), unit="name", pooling="mean", shared=True, cosine=True)
     return Model(retriever=RetrieverStage.from_backbone(config), linking=LinkingConfig(lexical=True))
+
+
+@pytest.fixture(scope="session")
+def toy_run(tmp_path_factory):
+    from tests.runs import Toy, quick_compilation
+
+    with quick_compilation():
+        return Toy(tmp_path_factory.mktemp("toy"))
+
+
+@pytest.fixture(scope="module")
+def toy(toy_run):
+    """Both stages, trained for a few steps and exported. The module then compiles as that run did."""
+    from tests.runs import quick_compilation
+
+    with quick_compilation():
+        yield toy_run
