@@ -1,0 +1,159 @@
+"""A whole training step of the reranker, in kbel and in PyTorch, on the same weights and examples.
+
+python benchmarks/training_step.py --peer-python PYTHON_WITH_TORCH_AND_TRANSFORMERS
+
+A step copies a batch to the device, and runs the forward and backward passes with dropout, clipping and Adam on every
+weight. Each side runs in a process of its own, tries its ways of going fast, and counts its best. One JSON object is
+printed. Both sides use a GPU if they find one; show them only one.
+
+Part of kbel's rate is work that it leaves out: its last layer computes only the [CLS] row, and Hugging Face's computes
+all of them. That counts for more the fewer layers the backbone has.
+"""
+
+import argparse
+import json
+import resource
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+SEPARATORS = 100
+FILE = "examples.npz"
+
+
+def timed(step: Callable[[], float], steps: int) -> dict[str, float]:
+    """`step` returns its loss, and so waits for the device. The first call compiles, and the second warms up."""
+    seconds = []
+    for _ in range(steps + 2):
+        start = time.perf_counter()
+        if not np.isfinite(step()):
+            raise SystemExit("the loss is not finite, so there is nothing to time")
+        seconds.append(time.perf_counter() - start)
+    return {"seconds": statistics.median(seconds[2:]), "first_step_seconds": seconds[0]}
+
+
+def peak_resident_bytes() -> int:
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
+
+
+def _examples(args: argparse.Namespace, vocabulary: int) -> dict[str, np.ndarray]:
+    """Random tokens without padding, so that neither side gains by dropping it. Every eighth is a separator."""
+    rng, places = np.random.default_rng(0), np.arange(args.tokens)
+    shape, half = (args.mentions * args.candidates, args.tokens), args.tokens // 2
+    is_separator = np.broadcast_to((places >= half) & (places % 8 == 0), shape)
+    return {
+        "ids": np.where(is_separator, rng.integers(SEPARATORS, size=shape), rng.integers(vocabulary, size=shape)),
+        "is_separator": is_separator,
+        "mention": np.broadcast_to(abs(places - half // 2) < 2, shape),
+        "segment": np.broadcast_to(places >= half, shape),
+        "gold": rng.integers(args.candidates, size=args.mentions),
+    }
+
+
+def kbel_side(args: argparse.Namespace) -> dict[str, Any]:
+    """Leaves the examples, the new weights and their scores in `args.folder`, for the peer."""
+    import jax
+
+    from kbel_jax.config import RerankerConfig
+    from kbel_jax.inputs.tokens import FIRST_SEPARATOR, TokenBatch
+    from kbel_jax.models.bert import Compute
+    from kbel_jax.models.pretrained import locate
+    from kbel_jax.models.stages import RerankerStage
+    from kbel_jax.training.config import RerankerTraining, TrainConfig
+    from kbel_jax.training.reranker import Batch, RerankerObjective
+
+    stage = RerankerStage.from_backbone(RerankerConfig(backbone=args.backbone))
+    network, device = stage.network, jax.local_devices()[0]
+    assert network.bert.separators is not None
+    examples = _examples(args, network.bert.config.vocab_size)
+    ids = (examples["ids"] + FIRST_SEPARATOR * examples["is_separator"]).astype(np.int32)
+    pairs = TokenBatch(ids, np.ones(ids.shape, bool), examples["mention"], examples["segment"])
+    gold = np.eye(args.candidates, dtype=bool)[examples["gold"]]
+    batch = Batch(pairs, gold, np.zeros(gold.shape, np.float32))
+    with jax.default_matmul_precision("highest"):
+        scores = jax.jit(lambda network, part: network.scores(part, Compute()))(
+            network, TokenBatch(*(a[:2] for a in pairs))
+        )
+    new = {"separators": network.bert.separators[...], "weights": network.weights[...], "scores": scores}
+    np.savez(args.folder / FILE, backbone=str(locate(args.backbone)), **examples, **new)
+
+    def attempt(parts: int) -> tuple[str, dict[str, float]]:
+        config = TrainConfig(datasets={}, reranker=RerankerTraining(micro_batches=parts), precision=args.precision)
+        objective = RerankerObjective(stage, config, [], [])
+        step = objective.step()
+        state, numbers = step.first_state(), iter(range(args.steps + 2))
+
+        def one() -> float:
+            nonlocal state
+            state, report = step(state, step.place(batch), 0, next(numbers))
+            return float(report.loss)
+
+        return objective.compute.precision, timed(one, args.steps)
+
+    attempts = {f"{parts} micro-batches": attempt(parts) for parts in args.micro_batches}
+    return {
+        "version": f"jax {jax.__version__}",
+        "device": device.device_kind,
+        "precision": next(iter(attempts.values()))[0],
+        "peak_bytes": (device.memory_stats() or {}).get("peak_bytes_in_use") or peak_resident_bytes(),
+        "attempts": {name: times for name, (_, times) in attempts.items()},
+    }
+
+
+def _run(command: list[Any], settings: Mapping[str, Any]) -> dict[str, Any]:
+    done = subprocess.run([*command, json.dumps(settings)], stdout=subprocess.PIPE, check=False)
+    if done.returncode:
+        raise SystemExit(f"{command[0]} {command[1]} failed. Its log above says why.")
+    side: dict[str, Any] = json.loads(done.stdout.splitlines()[-1])
+    best = min(side["attempts"], key=lambda name: side["attempts"][name]["seconds"])
+    tokens = settings["mentions"] * settings["candidates"] * settings["tokens"]
+    return {"tokens_per_second": tokens / side["attempts"][best]["seconds"], "best": best, **side}
+
+
+def read_settings(text: str) -> argparse.Namespace:
+    settings = json.loads(text)
+    return argparse.Namespace(**settings | {"folder": Path(settings["folder"])})
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("--peer-python", default=sys.executable, help="a Python that has torch and transformers")
+    parser.add_argument("--backbone", default="cross-encoder/ms-marco-MiniLM-L6-v2")
+    parser.add_argument("--mentions", type=int, default=4, help="in a step")
+    parser.add_argument("--candidates", type=int, default=8, help="for each mention")
+    parser.add_argument("--tokens", type=int, default=128, help="of a mention and a candidate together")
+    parser.add_argument("--steps", type=int, default=5, help="timed for each way, of which the median counts")
+    parser.add_argument("--micro-batches", type=int, nargs="+", help="counts to try; by default 1, and one a mention")
+    parser.add_argument("--precision", default="auto", choices=["auto", "float32", "bfloat16", "float16"])
+    parser.add_argument("--no-compile", action="store_true", help="leave out torch.compile, which takes minutes")
+    parser.add_argument("--kbel-side", type=read_settings, help=argparse.SUPPRESS)
+    args = parser.parse_args()
+    if args.kbel_side:
+        print(json.dumps(kbel_side(args.kbel_side)))
+        return
+    args.micro_batches = args.micro_batches or sorted({1, args.mentions})
+    if min(args.mentions, args.candidates, args.tokens, args.steps, *args.micro_batches) < 1:
+        parser.error("a size is below 1. Give positive numbers.")
+    if any(args.mentions % parts for parts in args.micro_batches):
+        parser.error("--micro-batches must divide --mentions. Change one of the two.")
+    with tempfile.TemporaryDirectory() as folder:
+        settings = vars(args) | {"folder": folder}
+        kbel = _run([sys.executable, __file__, "--kbel-side"], settings)
+        peer = [args.peer_python, Path(__file__).with_name("training_step_torch.py")]
+        pytorch = _run(peer, settings | {"precision": kbel["precision"]})
+    if (kbel["device"] == "cpu") != (pytorch["device"] == "cpu"):
+        raise SystemExit(f"kbel ran on {kbel['device']} and PyTorch on {pytorch['device']}. Install matching builds.")
+    size = {name: settings[name] for name in ("backbone", "mentions", "candidates", "tokens", "steps")}
+    ratio = kbel["tokens_per_second"] / pytorch["tokens_per_second"]
+    print(json.dumps({**size, "ratio": ratio, "kbel": kbel, "pytorch": pytorch}, indent=1))
+
+
+if __name__ == "__main__":
+    main()
