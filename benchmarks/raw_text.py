@@ -40,8 +40,8 @@ def with_phrase_matcher(
             for name in entity.attributes.get(column, ()):
                 owners[name].append(entity.id)
     for attribute, case in (("ORTH", "exact case"), ("LOWER", "any case")):
-        matcher, ids = PhraseMatcher(nlp.vocab, attr=attribute), collections.defaultdict(list)
-        for name, pattern in zip(owners, nlp.tokenizer.pipe(owners), strict=True):
+        matcher, ids = PhraseMatcher(nlp.vocab, attr=attribute), collections.defaultdict[bytes, list[str]](list)
+        for name, pattern in zip(owners, map(nlp.make_doc, owners), strict=True):
             ids[pattern.to_array(attribute).tobytes()] += owners[name]
             matcher.add("name", [pattern])
         first, best = EndToEnd(), EndToEnd()

@@ -2,6 +2,7 @@
 
 import dataclasses
 import itertools
+import logging
 from collections import Counter
 from collections.abc import Collection, Iterator, Mapping
 from pathlib import Path
@@ -15,6 +16,8 @@ from kbel_jax.index.upserts import last_row_number, read_upserts
 from kbel_jax.models.bundle import Model
 from kbel_jax.readers.kb import KbOptions
 from kbel_jax.records import Entity
+
+log = logging.getLogger(__name__)
 
 
 @dataclasses.dataclass(frozen=True)
@@ -55,6 +58,8 @@ def update_index(
             return index, changes
         if len(changes.deleted) == len(index.entities) + len(changes.added):
             raise KbelError(f"{folder}: this would delete every entity. An index needs at least one.")
+        if lost := _lost_attributes(before, given):
+            log.warning("%s: an upsert replaces the whole entity, so those changed have lost %s.", folder, lost)
         index = build_index(
             _merged(index, given, changes),
             folder,
@@ -68,6 +73,12 @@ def update_index(
 def _stored(index: Index, entity_id: str) -> Entity | None:
     row = index.entities.row(entity_id)
     return index.entities[row] if row is not None and index.entities.id(row) == entity_id else None
+
+
+def _lost_attributes(before: Mapping[str, Entity], given: Mapping[str, Entity]) -> str:
+    """Those that no upserted entity has, which suggests that a column was forgotten."""
+    had = {attribute for key in given.keys() & before.keys() for attribute in before[key].attributes}
+    return ", ".join(f'"{name}"' for name in sorted(had.difference(*(entity.attributes for entity in given.values()))))
 
 
 def _merged(index: Index, given: Mapping[str, Entity], changes: Changes) -> Iterator[Entity]:

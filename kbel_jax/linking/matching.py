@@ -22,7 +22,8 @@ from kbel_jax.inputs.words import chunk_words, fold, phrase_keys, word_keys
 
 # A match starts and ends with a token, so never inside "64GB" or between a letter and its combining mark.
 TOKEN = regex.compile(
-    r"(?:\p{L}\.){1,8}\p{L}(?![\p{L}\p{N}])\.?"
+    r"\x1b\[[\d;]{0,20}m(*SKIP)(*FAIL)"  # A log's colour codes touch the words that they colour.
+    r"|(?:\p{L}\.){1,8}\p{L}(?![\p{L}\p{N}])\.?"
     r"|[\p{L}\p{N}](?:\p{Cf}{0,4}[\p{L}\p{N}\p{M}])*(?:[+#]{1,2}(?![\p{L}\p{N}]))?"
 )
 _TOKEN_OR_AMPERSAND = regex.compile(f"{TOKEN.pattern}|&")
@@ -119,6 +120,6 @@ def _marks(surface: str) -> set[str]:
 
 def _with_closing(text: str, end: int, names: list[str]) -> int:
     """Takes in what closes every spelling of the name, as in "McDonald's", "Acme Inc." and "Widget (large)"."""
-    closings = {closing[0].replace("’", "'") if (closing := _CLOSING.search(name)) else "" for name in names}
+    closings = {found[0].replace("’", "'") if (found := _CLOSING.search(name)) else "" for name in names}
     closing = closings.pop() if len(closings) == 1 else ""
     return end + len(closing) if text[end : end + len(closing)].replace("’", "'").lower() == closing else end

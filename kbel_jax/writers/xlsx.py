@@ -13,8 +13,9 @@ from xml.sax.saxutils import escape
 
 import openpyxl
 from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE, WriteOnlyCell
-from openpyxl.utils import get_column_letter
 from openpyxl.utils.datetime import to_excel
+from openpyxl.worksheet.cell_range import CellRange
+from openpyxl.worksheet.table import TableColumn
 
 from kbel_jax.errors import KbelError
 from kbel_jax.writers.rows import Cell, Cells
@@ -62,15 +63,41 @@ def extend_workbook(original: bytes, title: str, width: int, added: Iterable[tup
         sheet = book[title]
         edge = max([width, *(merged.max_col for merged in sheet.merged_cells.ranges)])
         for place, (row, cells) in enumerate(added):
-            for column, value in enumerate(cells, edge + 1):
-                cell = sheet.cell(row, column)
-                if place == 0:  # The header's look, and room for names.
-                    for part in ("font", "fill", "border", "alignment"):
-                        setattr(cell, part, copy(getattr(sheet.cell(row, width), part)))
-                    sheet.column_dimensions[get_column_letter(column)].width = 32 if column == edge + 2 else 16
-                _put(cell, value, row)
+            written = [_put(sheet.cell(row, column), value, row) for column, value in enumerate(cells, edge + 1)]
+            if place == 0:
+                _format_header(sheet, written, like=sheet.cell(row, width))
+                _widen_filters(sheet, written)
         book.save(saved := io.BytesIO())
         _copy_with_results(saved, book, original, path)
+
+
+def _format_header(sheet: Any, header: list[Any], like: Any) -> None:
+    # One width may span many columns, and Excel calls a file damaged if another overlaps it.
+    sized = max((dimension.max or 0 for dimension in sheet.column_dimensions.values()), default=0)
+    for cell in header:
+        for part in ("font", "fill", "border", "alignment"):
+            setattr(cell, part, copy(getattr(like, part)))
+        if cell.column > sized:
+            sheet.column_dimensions[cell.column_letter].width = 24
+
+
+def _widen_filters(sheet: Any, header: list[Any]) -> None:
+    """Sorting a filter or a table moves only its own columns, which would part the answers from their rows."""
+
+    def widened(holder: Any) -> bool:
+        area = CellRange(holder.ref) if holder is not None and holder.ref else None
+        if area is None or (area.min_row, area.max_col) != (header[0].row, header[0].column - 1):
+            return False
+        area.expand(right=len(header))
+        holder.ref = area.coord
+        return True
+
+    widened(sheet.auto_filter)
+    for table in sheet.tables.values():
+        if table.headerRowCount and widened(table):
+            widened(table.autoFilter)
+            last = max(column.id for column in table.tableColumns)
+            table.tableColumns += [TableColumn(id=n, name=str(cell.value)) for n, cell in enumerate(header, last + 1)]
 
 
 def _copy_with_results(saved: io.BytesIO, book: Any, original: bytes, path: Path) -> None:

@@ -14,7 +14,7 @@ GOOD = '{"text": "Okonta", "mentions": [{"start": 0, "end": 6, "entity": "012"}]
 FILES = {
     "twice.csv": "id,name\n7,Acme\n8,Bolt\n7,Crane\n",
     "empty.csv": "id,name\n",
-    "nameless.csv": "id,city\n003,Galway\n",
+    "nameless.csv": "id,also known as,city\n003,Halcyon,Galway\n",
     "offsets.jsonl": GOOD + GOOD.replace("6", "60"),
     "broken.jsonl": GOOD + GOOD + '{"text": "cut\n',
     "unknown.jsonl": GOOD + GOOD.replace("012", "999"),

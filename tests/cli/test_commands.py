@@ -115,3 +115,10 @@ def test_update_says_what_it_did_and_links_follow(kbel, example_index):
     assert log.splitlines()[1:] == ['  Added: "017" (1).', '  Changed: "003" (1).', '  Deleted: "015", "016" (2).']
     linked = dict(answers(kbel("link", "news.jsonl", "--index", "mine")[1]))
     assert linked["Pelham Ocean Freight"] == "017" and linked["Ironbark"] not in ("015", "016")
+
+
+def test_an_upsert_that_leaves_columns_out_says_what_was_lost(kbel, workspace, example_index):
+    shutil.copytree(example_index, "mine")
+    (workspace / "short.csv").write_text("id,name,industry,country,about\n003,Halcyon Foods,food,Ireland,Dairy.\n")
+    status, _, log = kbel("update", "mine", "--upsert", "short.csv", "--quiet")
+    assert status == 0 and 'lost "also known as", "city".' in log

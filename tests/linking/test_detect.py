@@ -43,6 +43,7 @@ def check(linker, marked, **options):
         "‹Acme Inc.› writes ‹C++› in ‹The Hague›, and C elsewhere.",
         "",
         "& and &",
+        "To \x1b[1;32m‹Paris›\x1b[0m.",
     ],
 )
 def test_proper_names(places, marked):

@@ -6,6 +6,7 @@ import zipfile
 
 import openpyxl
 import pytest
+from openpyxl.worksheet.table import Table
 from rich.cells import cell_len
 
 from kbel_jax import Candidate, Document, KbelError, Link, Span
@@ -83,6 +84,27 @@ def test_an_extended_workbook_keeps_the_saved_results_of_its_formulas(tmp_path):
     for data_only, formula in [(True, 4), (False, "=A1*2")]:
         sheet = openpyxl.load_workbook(tmp_path / "out.xlsx", data_only=data_only).active
         assert list(sheet.values) == [(2, formula, "=KB name")]
+
+
+@pytest.mark.parametrize("as_table", [False, True])
+def test_added_columns_sort_with_their_rows_and_no_widths_overlap(tmp_path, as_table):
+    book = openpyxl.Workbook()
+    for row in (["no", "item"], [1, "key"]):
+        book.active.append(row)
+    book.active.column_dimensions.group("B", "Z", outline_level=0)
+    if as_table:
+        book.active.add_table(Table(displayName="orders", ref="A1:B2"))
+    else:
+        book.active.auto_filter.ref = "A1:B2"
+    book.save(original := io.BytesIO())
+    xlsx.extend_workbook(original.getvalue(), "Sheet", 2, [(1, ["kbel_id"]), (2, ["7"])], tmp_path / "out.xlsx")
+    sheet = openpyxl.load_workbook(tmp_path / "out.xlsx").active
+    assert list(sheet.column_dimensions) == ["B"]
+    if as_table:
+        table = sheet.tables["orders"]
+        assert (table.ref, table.autoFilter.ref, table.column_names) == ("A1:C2", "A1:C2", ["no", "item", "kbel_id"])
+    else:
+        assert sheet.auto_filter.ref == "A1:C2"
 
 
 def test_a_file_name_that_is_not_utf8_still_gives_json():

@@ -32,7 +32,10 @@ class TableCorpus(Corpus):
         super().__init__(self.table.name)
         self.notes += self.table.notes
         columns = self.table.columns
-        self._position = self.table.position(column, "--column")
+        try:
+            self._position = self.table.position(column, "--column")
+        except KbelError as error:
+            raise KbelError(f"{error} If those are not the headers, give --header-row.") from None
         if columns.count(columns[self._position]) > 1:
             raise KbelError(f'{self.name}: two columns are called "{column}". Rename one of them.')
         # The answers of an earlier run are not evidence.
