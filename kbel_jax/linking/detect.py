@@ -8,11 +8,11 @@ import numpy as np
 from kbel_jax.index.index import Index
 from kbel_jax.inputs.tokenizer import Tokenizer
 from kbel_jax.linking.abbreviations import find_abbreviations
-from kbel_jax.linking.matching import TOKEN, Match, NameMatcher
-from kbel_jax.linking.ordinary import names_kinds, reads_as_name
+from kbel_jax.linking.matching import TOKEN, NameMatcher
+from kbel_jax.linking.ordinary import Bounds, names_kinds, ordinary_spellings, reads_as_name, without_coincidences
 from kbel_jax.records import Span
 
-Bounds = tuple[int, int]
+_CROWDED = 0.05  # The share of ordinary words that are names: 0.14 in a world gazetteer, 0.02 in an anatomy.
 _SHORT_FORM_TOKENS = 4  # "A-T" has two.
 
 
@@ -25,8 +25,13 @@ class Detection:
         return NameMatcher(self._index, self._tokenizer)
 
     @functools.cached_property
+    def _is_crowded(self) -> bool:
+        """Whether the KB has so many names that a text spells some by chance."""
+        return self._matcher.share_named(list(ordinary_spellings())) > _CROWDED
+
+    @functools.cached_property
     def _kinds(self) -> bool:
-        return names_kinds(self._index)
+        return names_kinds(self._index) and not self._is_crowded
 
     def spans(self, text: str, allowed: np.ndarray | None, ordinary_words: bool | None) -> tuple[Span, ...]:
         """In order and without overlaps. `ordinary_words` says whether "fever" may name Fever; None asks the KB."""
@@ -36,19 +41,14 @@ class Detection:
             (match.start, match.end)
             for match in self._matcher.matches(text, allowed)
             # What the text defines means that, whatever else the KB calls by the same letters.
-            if text[match.start : match.end] not in defined and self._is_meant(match, text, kinds)
+            if text[match.start : match.end] not in defined
+            and reads_as_name(text, match.start, match.end, match.tokens, match.names, kinds)
         ]
         named = {short for short, long in defined.items() if self._is_named(long, allowed, kinds)}
-        found += _occurrences(named, text) if named else []
-        return tuple(Span(start, end) for start, end in _longest_first(found, len(text)))
-
-    def _is_meant(self, match: Match, text: str, kinds: bool) -> bool:
-        if not reads_as_name(text, match.start, match.end, match.tokens, match.names, kinds):
-            return False
-        if kinds or len(match.tokens) > 1:
-            return True
-        # Beside another proper name, as in "Denzel Washington", a word is part of a name that the KB lacks.
-        return True
+        kept = _longest_first(found + (_occurrences(named, text) if named else []), len(text))
+        if self._is_crowded and not kinds:
+            kept = without_coincidences(text, kept)
+        return tuple(Span(start, end) for start, end in kept)
 
     def _is_named(self, long_form: str, allowed: np.ndarray | None, kinds: bool) -> bool:
         """A "severe breast cancer" is still a breast cancer, but the "University of Texas" is not Texas."""

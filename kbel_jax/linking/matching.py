@@ -72,6 +72,11 @@ class NameMatcher:
             place += len(one)
         return ()
 
+    def share_named(self, words: list[str]) -> float:
+        """How many of these words are, alone, a name."""
+        places = np.arange(len(words))
+        return len(self._search.holding(phrase_keys(word_keys(words), places, places + 1), 1)[0]) / len(words)
+
     def matches(self, text: str, allowed: np.ndarray | None) -> Iterator[Match]:
         """In no particular order, overlaps included. `allowed` masks the names."""
         bounds: list[tuple[int, int]] = []

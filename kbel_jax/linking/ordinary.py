@@ -8,6 +8,8 @@ from collections.abc import Sequence
 
 from kbel_jax.index.index import Index
 
+Bounds = tuple[int, int]
+
 _GRAMMAR = frozenset(
     """a about after all also am an and any are as at be because been before being both but by can could did do does
     each for from had has have he her here him his how i if in into is it its may me might more most must my no nor not
@@ -18,19 +20,21 @@ _GRAMMAR = frozenset(
 )
 _SENTENCE_START = re.compile(r"""(?:^|[.!?:\n\r•>#*|—–-])[\s"'“‘«(\[\W]*$""")
 _WORD_BEFORE, _WORD_AFTER = re.compile(r"([^\W\d_]+)[ -]$"), re.compile(r"[ -]([^\W\d_]+)")
+_FIRST_NAME, _NEXT_NAME = re.compile(r"([^\W\d_]+) (?:[A-Z]\. )?\Z"), re.compile(r" (?:[A-Z]\. )?([^\W\d_]+)")
 _SHORT = 3  # Letters. Up to here, case is all that tells a name from an abbreviation of something else.
 _SAMPLE, _COMMON_SHARE = 500, 0.1
 _SIGHT = 40  # Characters on each side.
 
 
 @functools.cache
-def _commoner_spellings() -> dict[str, str]:
+def ordinary_spellings() -> dict[str, str]:
+    """Each ordinary word in lower case, and as it is most often written: "reading", but "China"."""
     lines = (importlib.resources.files(__package__) / "ordinary_words.txt").read_text("utf-8").splitlines()
     return {word.lower(): word for line in lines if not line.startswith("#") for word in line.split()}
 
 
 def is_ordinary(word: str) -> bool:
-    word, known = word.lower(), _commoner_spellings()
+    word, known = word.lower(), ordinary_spellings()
     return word in _GRAMMAR or word in known or (len(word) > 4 and word.removesuffix("s") in known)
 
 
@@ -50,7 +54,7 @@ def _starts_sentence(text: str, start: int) -> bool:
     return bool(_SENTENCE_START.search(before)) and not before.rstrip(" ").endswith((",", ";"))
 
 
-def beside_capitalised(text: str, start: int, end: int) -> list[str]:
+def _beside_capitalised(text: str, start: int, end: int) -> list[str]:
     """The capitalised words that touch this span, of whose longer name it may be only a part."""
     offset = max(0, start - _SIGHT)
     before, after = _WORD_BEFORE.search(text[offset:start]), _WORD_AFTER.match(text[end : end + _SIGHT])
@@ -62,18 +66,19 @@ def beside_capitalised(text: str, start: int, end: int) -> list[str]:
 def reads_as_name(text: str, start: int, end: int, tokens: Sequence[str], names: Sequence[str], kinds: bool) -> bool:
     """`tokens` are the span's words as typed, and `names` the KB's spellings of it. `kinds` is from `names_kinds`."""
     surface = text[start:end]
-    if not any(map(str.isalpha, surface)) or (len(surface) == 1 and surface.isascii()):
+    if not any(map(str.isalpha, surface)) or (len(surface) == 1 and surface.isascii()) or surface in ("a.m.", "p.m."):
         return False
     around = text[max(0, start - _SIGHT) : start] + text[end : end + _SIGHT]
     shouting = around.isupper() and sum(map(str.isalpha, around)) > 5
     content = [token for token in tokens if not is_grammar(token)]
     if len(content) > 1:
         return True
-    acronym = surface.removesuffix("s").isupper() and not shouting
+    acronym = surface[:2].isupper() and surface.removesuffix("s").isupper() and not shouting
     if acronym and any(name.isupper() for name in names):
         return True
-    if not content:
-        return len(tokens) > 1 and surface in names and not _starts_sentence(text, start)  # "The Who".
+    if not any(map(str.isalpha, "".join(content))):
+        # "The Who", but not "is a" or "was 1".
+        return len(tokens) > 1 and surface in names and surface[0].isupper() and not _starts_sentence(text, start)
     (word,) = content
     if not is_ordinary(word):
         is_short = len(tokens) == 1 and len(word) <= _SHORT and word.isalpha()
@@ -82,7 +87,27 @@ def reads_as_name(text: str, start: int, end: int, tokens: Sequence[str], names:
         return False  # "cat" is not CAT.
     if kinds:
         return True
-    if not word[0].isupper() or shouting or beside_capitalised(text, start, end):
+    if not word[0].isupper() or shouting or _beside_capitalised(text, start, end):
         return False
-    usually_a_name = _commoner_spellings().get(word.lower(), word.lower())[0].isupper()
+    usually_a_name = ordinary_spellings().get(word.lower(), word.lower())[0].isupper()
     return usually_a_name or tokens[0] != word or not _starts_sentence(text, start)
+
+
+def without_coincidences(text: str, found: Sequence[Bounds]) -> list[Bounds]:
+    """Less the plain phrases ("old man"), and the parts of longer names that the KB lacks ("Denzel Washington")."""
+
+    def is_proper(word: re.Match[str] | None) -> bool:
+        return bool(word and word[1].istitle() and len(word[1]) > 1 and not is_ordinary(word[1]))
+
+    kept, surnames = [], set()
+    for start, end in found:
+        surface = text[start:end]
+        if surface.islower() and all(map(is_ordinary, surface.split())):
+            continue
+        if surface.isalpha() and not surface.isupper():
+            if is_proper(_FIRST_NAME.search(text[max(0, start - _SIGHT) : start])):
+                surnames.add(surface)  # The text goes on to call that person by this word alone.
+            if is_proper(_NEXT_NAME.match(text[end : end + _SIGHT])):
+                continue
+        kept.append((start, end))
+    return [(start, end) for start, end in kept if text[start:end] not in surnames]

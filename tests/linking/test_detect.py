@@ -4,9 +4,20 @@ import unicodedata
 import pytest
 
 from kbel_jax import Linker
+from kbel_jax.linking.ordinary import ordinary_spellings
 
 PLACES = ["Of", "Reading", "Nice", "Bath", "New York", "York", "New York City", "São Paulo", "Zürich", "Paris"]
-PLACES += ["Washington", "Long Beach", "The Hague", "Trinidad and Tobago", "Pell & Marsh", "CAT", "Acme Inc.", "C++"]
+PLACES += [
+    "Washington",
+    "Long Beach",
+    "The Hague",
+    "Trinidad and Tobago",
+    "Pell & Marsh",
+    "CAT",
+    "AS",
+    "Acme Inc.",
+    "C++",
+]
 THINGS = ["wood screw", "hex key", "fever", "breast cancer", "cancer", "Wilson disease", "battery", "kitchen knife"]
 
 
@@ -39,7 +50,7 @@ def check(linker, marked, **options):
         "Parisian yorkies, and a comparison.",
         "‹Trinidad & Tobago› hired ‹Pell and Marsh›, and ‹Pell & Marsh› paid.",
         "It is new and ‹York› is old.",
-        "The cat sat on a ‹CAT›.",
+        "The cat sat on a ‹CAT›. As it was.",
         "‹Acme Inc.› writes ‹C++› in ‹The Hague›, and C elsewhere.",
         "",
         "& and &",
@@ -66,6 +77,13 @@ def test_kinds_of_things(things, marked):
 def test_the_user_can_say_whether_ordinary_words_are_names(places, things):
     check(places, "She likes ‹reading›, of course.", ordinary_words=True)
     check(things, "She has a fever.", ordinary_words=False)
+
+
+def test_only_a_crowded_kb_doubts_a_word_inside_a_longer_name(places, lexical_model):
+    names = [*PLACES, *list(ordinary_spellings())[::10]]
+    crowded = Linker.from_kb([{"name": name} for name in names], model=lexical_model)
+    check(crowded, "Denzel Washington met Paris Hilton on a long beach near ‹Paris›. Washington flew to ‹Long Beach›.")
+    check(places, "Denzel ‹Washington› met ‹Paris› Hilton on a ‹long beach›.")
 
 
 def test_where_hides_names_before_the_longest_wins(places):
