@@ -54,6 +54,7 @@ SOURCES = (
             _variant(1200, 200, 300, 2),
             _variant(30, 10, 20, 4),
         ),
+        directories=(_variant(12_000, 0, 1000, 4, sketched=True), _variant(800, 0, 250, 3), _variant(40, 0, 25, 4)),
     ),
 )
 

@@ -27,6 +27,12 @@ def _beside(path: Path, role: str) -> Path:
     return path.with_name(f".{role}-{uuid.uuid4().hex[:8]}-{path.name}")
 
 
+def flush(path: Path) -> None:
+    """Returns once the file would survive a power cut."""
+    with path.open("rb+") as file:
+        os.fsync(file.fileno())
+
+
 @contextlib.contextmanager
 def replacing_file(path: Path) -> Iterator[Path]:
     """Yields a temporary path with the same extension, which becomes `path` only if the block ends well."""
@@ -43,8 +49,7 @@ def replacing_file(path: Path) -> Iterator[Path]:
         if path.exists():
             shutil.copymode(path, temporary)
         yield temporary
-        with temporary.open("rb+") as written:
-            os.fsync(written.fileno())
+        flush(temporary)
         temporary.replace(path)
     finally:
         temporary.unlink(missing_ok=True)

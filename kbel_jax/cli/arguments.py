@@ -78,10 +78,14 @@ def add_kb_flags(parser: argparse.ArgumentParser, *, names: bool = True) -> None
     _add(parser, "reading the KB (all inferred unless given)", flags)
 
 
-def add_linker_flags(parser: argparse.ArgumentParser) -> None:
+def add_source_flags(parser: argparse.ArgumentParser) -> None:
     source = parser.add_mutually_exclusive_group(required=True)
     source.add_argument("--kb", metavar="KB", help="a table or ontology; its index is cached")
     source.add_argument("--index", metavar="FOLDER", help="an index from `kbel index`")
+
+
+def add_linker_flags(parser: argparse.ArgumentParser) -> None:
+    add_source_flags(parser)
     parser.add_argument(
         "--where",
         type=_condition,

@@ -8,11 +8,11 @@ import signal
 import sys
 from collections.abc import Callable, Sequence
 
-from kbel_jax.cli import evaluate, index, link, serve, update
+from kbel_jax.cli import evaluate, index, link, serve, train, update
 from kbel_jax.errors import KbelError
 from kbel_jax.writers.terminal import printable
 
-_COMMANDS = (index, link, evaluate, update, serve)
+_COMMANDS = (index, link, evaluate, update, train, serve)
 
 
 class _Printable(logging.Formatter):

@@ -8,6 +8,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any, TypeVar
 
+import numpy as np
 from tqdm import tqdm
 
 from kbel_jax.errors import KbelError
@@ -16,12 +17,14 @@ from kbel_jax.index.dense import build_shards
 from kbel_jax.index.index import Index
 from kbel_jax.index.names import NameSearch, NameTable
 from kbel_jax.index.records import RecordSearch
-from kbel_jax.index.store import EntityStore
+from kbel_jax.index.steps import Steps
+from kbel_jax.index.store import EntityStore, digest
 from kbel_jax.index.vectors import open_sketches, open_vectors, write_sketches, write_vectors
 from kbel_jax.inputs.entities import Schema, by_frequency
 from kbel_jax.inputs.names import Naming, infer_naming
 from kbel_jax.inputs.tokens import Tokens
 from kbel_jax.models.bundle import Model
+from kbel_jax.models.sketch import Sketch
 from kbel_jax.records import Entity
 
 _SAMPLE = 3000  # Entities read to infer the names.
@@ -48,22 +51,24 @@ def build_index(
     """Builds or replaces the index in `folder`, reusing vectors there or in `like`. The manifest keeps `source`."""
     folder = Path(folder)
     with layout.locked(folder):
-        data = layout.new_generation(folder)
-        try:
-            manifest = _write_texts(entities, data, model, name_columns, lexical=model.needs_lexical)
-        except BaseException:
-            shutil.rmtree(data)  # It holds no vectors yet, so nothing to resume from.
-            raise
-        chunks = _token_chunks(data, by_frequency(manifest["attributes"]), model)
-        if model.sketch and manifest["sketched"]:
-            write_sketches(chunks, model.sketch, data)
-            manifest["encoded"], vectors = 0, open_sketches(data, model.sketch)
-        else:
-            donors = layout.donors(folder, data) + [other.folder / other.manifest["data"] for other in like]
-            manifest["encoded"] = write_vectors(chunks, model.retriever, data, donors)
-            vectors = open_vectors(data, model.retriever)
-        manifest["scann"] = build_shards(vectors, data)
-        layout.publish(data, {"retriever": model.retriever.fingerprint, "source": source or {}, **manifest})
+        build = _Build(entities, folder, model, name_columns)
+        build.write_names(lexical=model.needs_lexical)
+        if model.needs_lexical:
+            build.steps.run("records", build.write_records)
+        encoded, vectors = build.write_vectors([other.folder / other.manifest["data"] for other in like])
+        manifest = {
+            "retriever": model.retriever.fingerprint,
+            "source": source or {},
+            "entities": len(build.store),
+            "attributes": dict(build.counts),
+            "names": build.naming.columns,
+            "lexical": model.needs_lexical,
+            "sketched": build.sketch is not None,
+            "encoded": encoded,
+            "scann": build_shards(vectors, build.data, build.steps.run),
+        }
+        build.steps.finish()
+        layout.publish(build.data, manifest)
         return Index.load(folder, model)
 
 
@@ -77,11 +82,10 @@ def encode_share(
     name_columns: Sequence[str] | None = None,
 ) -> None:
     """Leaves one host's share of the vectors in `folder`. Once every host has, `build_index` finds them all done."""
-    data = layout.new_generation(Path(folder))
-    manifest = _write_texts(entities, data, model, name_columns, lexical=False)
-    chunks = _token_chunks(data, by_frequency(manifest["attributes"]), model, slice(share, None, shares))
-    if not manifest["sketched"]:  # Sketches are too quick to be worth sharing out.
-        write_vectors(chunks, model.retriever, data, layout.donors(Path(folder), data))
+    build = _Build(entities, Path(folder), model, name_columns)
+    build.write_names(lexical=False)
+    if not build.sketch:  # Sketches are too quick to be worth sharing out.
+        build.write_vectors([], slice(share, None, shares))
 
 
 def naming_of(store: Iterable[Entity], schema: Schema, name_columns: Sequence[str] | None, kb_name: str) -> Naming:
@@ -92,38 +96,62 @@ def naming_of(store: Iterable[Entity], schema: Schema, name_columns: Sequence[st
     return infer_naming(sample, lambda main: {main.written(entity)[0].casefold() for entity in store})
 
 
-def _write_texts(
-    entities: Iterable[Entity], data: Path, model: Model, name_columns: Sequence[str] | None, *, lexical: bool
-) -> dict[str, Any]:
-    kb_name = getattr(entities, "name", "the KB")
-    stream = iter(_progress(entities, "reading"))
-    if (first := next(stream, None)) is None:
-        raise KbelError(f"{kb_name}: there are no entities. An index needs at least one.")
-    counts = EntityStore.write(itertools.chain([first], stream), data)
-    store, schema = EntityStore(data), by_frequency(counts)
-    sample = list(itertools.islice(store, _SAMPLE))
-    naming = naming_of(store, schema, name_columns, kb_name)
-    table, spelled, vocabulary = NameTable.build(_progress(store, "names", len(store)), naming)
-    table.save(data / "names")
-    if lexical:
-        names = NameSearch.build(table, spelled, vocabulary, model.retriever.tokenizer)
-        names.save(data / "spelling")
-        records = _progress(store, "records", len(store))
-        RecordSearch.build(records, sample, schema, naming, table, names).save(data / "records")
-    return {
-        "entities": len(store),
-        "attributes": dict(counts),
-        "names": naming.columns,
-        "names_inferred": not name_columns,
-        "lexical": lexical,
-        "sketched": model.sketch is not None and len(table.texts) > model.linking.sketch_above,
-    }
+class _Build:
+    """A new generation of an index, which starts with the entities."""
 
+    def __init__(
+        self, entities: Iterable[Entity], folder: Path, model: Model, name_columns: Sequence[str] | None
+    ) -> None:
+        self.data, self._model = layout.new_generation(folder), model
+        kb_name = getattr(entities, "name", "the KB")
+        try:
+            stream = iter(_progress(entities, "reading"))
+            if (first := next(stream, None)) is None:
+                raise KbelError(f"{kb_name}: there are no entities. An index needs at least one.")
+            self.counts = EntityStore.write(itertools.chain([first], stream), self.data)
+            self.store, self._schema = EntityStore(self.data), by_frequency(self.counts)
+            self.naming = naming_of(self.store, self._schema, name_columns, kb_name)
+        except BaseException:
+            shutil.rmtree(self.data)  # There is nothing to resume from yet.
+            raise
+        self._donors = layout.donors(folder, self.data)
+        sketch = model.sketch and [digest(model.sketch.codes.tobytes()), model.linking.sketch_above]
+        self.steps = Steps(self.data, self._donors, [self.naming.columns, model.retriever.fingerprint, sketch])
 
-def _token_chunks(data: Path, schema: Schema, model: Model, share: slice = slice(None)) -> Iterator[list[Tokens]]:
-    retriever, unit = model.retriever, model.retriever.network.config.unit
-    items: Any = NameTable.load(data / "names").texts if unit == "name" else EntityStore(data)
-    spell: Any = retriever.name_tokens if unit == "name" else retriever.entity_text(schema)
-    stream = itertools.islice(_progress(items, "encoding", len(items)), share.start, None, share.step)
-    while chunk := list(itertools.islice(stream, _CHUNK[unit])):
-        yield spell(chunk)
+    def _names(self) -> NameTable:
+        return NameTable.load(self.data / "names")
+
+    @property
+    def sketch(self) -> Sketch | None:
+        return self._model.sketch if len(self._names().texts) > self._model.linking.sketch_above else None
+
+    def write_names(self, *, lexical: bool) -> None:
+        def write() -> None:
+            table, spelled, vocabulary = NameTable.build(_progress(self.store, "names", len(self.store)), self.naming)
+            table.save(self.data / "names")
+            if lexical:
+                tokenizer = self._model.retriever.tokenizer
+                NameSearch.build(table, spelled, vocabulary, tokenizer).save(self.data / "spelling")
+
+        self.steps.run("spelling" if lexical else "names", write)
+
+    def write_records(self) -> None:
+        records, sample = _progress(self.store, "records", len(self.store)), list(itertools.islice(self.store, _SAMPLE))
+        names = NameSearch.load(self.data / "spelling")
+        RecordSearch.build(records, sample, self._schema, self.naming, self._names(), names).save(self.data / "records")
+
+    def _token_chunks(self, share: slice) -> Iterator[list[Tokens]]:
+        retriever, unit = self._model.retriever, self._model.retriever.network.config.unit
+        items: Any = self._names().texts if unit == "name" else self.store
+        spell: Any = retriever.name_tokens if unit == "name" else retriever.entity_text(self._schema)
+        stream = itertools.islice(_progress(items, "encoding", len(items)), share.start, None, share.step)
+        while chunk := list(itertools.islice(stream, _CHUNK[unit])):
+            yield spell(chunk)
+
+    def write_vectors(self, donors: list[Path], share: slice = slice(None)) -> tuple[int, np.ndarray]:
+        """Returns how many vectors the retriever had to compute, and all of them."""
+        chunks, retriever = self._token_chunks(share), self._model.retriever
+        if sketch := self.sketch:
+            self.steps.run("sketches", lambda: write_sketches(chunks, sketch, self.data))
+            return 0, open_sketches(self.data, sketch)
+        return write_vectors(chunks, retriever, self.data, self._donors + donors), open_vectors(self.data, retriever)

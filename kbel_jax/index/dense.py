@@ -7,7 +7,7 @@ import math
 import mmap
 import os
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -19,7 +19,7 @@ from kbel_jax.index.arrays import top
 
 EXACT_UP_TO = 150_000  # Vectors. Below this, training ScaNN costs more than it saves.
 _SHARD_VALUES = 100_000_000  # ScaNN trains on float32 copies, so a large KB is split to bound its memory.
-_SHORTLIST = 6  # ScaNN's rough scores pick this many times the wanted number, which are then scored exactly.
+_SHORTLIST, _MARGIN = 3, 128  # ScaNN's rough scores pick 3k + 128 for k wanted, which are then scored exactly.
 _BLOCK = 32_768
 _RESIDENT_BYTES = 1 << 30  # On a CPU, exact search keeps up to this much in memory and streams the rest from disk.
 
@@ -53,25 +53,33 @@ def _release(vectors: np.ndarray) -> None:
         base.madvise(mmap.MADV_DONTNEED)
 
 
-def build_shards(vectors: np.ndarray, folder: Path) -> list[int]:
+def _write_shard(vectors: np.ndarray, rows: slice, folder: Path) -> None:
+    shard = vectors[rows].astype(np.float32)
+    _release(vectors)
+    leaves = round(math.sqrt(len(shard)))
+    builder = (
+        _scann()
+        .builder(shard, 32, "dot_product")
+        .tree(leaves, max(leaves // 4, min(leaves, 32)), 40 * leaves, training_iterations=6, spherical=True)
+        .score_ah(2, anisotropic_quantization_threshold=float("nan"), training_sample_size=8000)
+    )
+    with _silenced():
+        searcher = builder.build()
+    folder.mkdir()
+    searcher.serialize(str(folder), relative_path=True)  # So that the index can move.
+
+
+def build_shards(
+    vectors: np.ndarray, folder: Path, step: Callable[[str, Callable[[], None]], None] = lambda _, write: write()
+) -> list[int]:
     """Trains ScaNN where it pays and is installed. Returns the first vector of each shard; none means exact search."""
-    if len(vectors) <= EXACT_UP_TO or not (scann := _scann()):
+    if len(vectors) <= EXACT_UP_TO or not _scann():
         return []
     size = math.ceil(len(vectors) / math.ceil(vectors.size / _SHARD_VALUES))
     starts = list(range(0, len(vectors), size))
     for start in starts:
-        shard = vectors[start : start + size].astype(np.float32)
-        _release(vectors)
-        leaves = round(math.sqrt(len(shard)))
-        builder = (
-            scann.builder(shard, 32, "dot_product")
-            .tree(leaves, max(leaves // 4, min(leaves, 32)), 40 * leaves, training_iterations=6, spherical=True)
-            .score_ah(2, anisotropic_quantization_threshold=float("nan"), training_sample_size=8000)
-        )
-        with _silenced():
-            searcher = builder.build()
-        (folder / f"scann-{start}").mkdir()
-        searcher.serialize(str(folder / f"scann-{start}"), relative_path=True)  # So that the index can move.
+        name = f"scann-{start}"
+        step(name, functools.partial(_write_shard, vectors, slice(start, start + size), folder / name))
     return starts
 
 
@@ -114,7 +122,7 @@ class DenseSearch:
         """For each query, the numbers and scores of its nearest vectors, best first; ties go to the lower number."""
         if not len(queries):
             return []
-        wanted = count * _SHORTLIST if self._shards else count
+        wanted = count * _SHORTLIST + _MARGIN if self._shards else count
         found = self._approximate(queries, wanted) if self._shards else self._exact(queries, wanted)
         all_numbers, all_scores = (np.concatenate(part, axis=1) for part in zip(*found, strict=True))
         results = []

@@ -78,8 +78,7 @@ def _checksum(path: Path) -> list[int]:
 def publish(data: Path, contents: dict[str, Any]) -> None:
     files = {}
     for path in sorted(filter(Path.is_file, data.rglob("*"))):
-        with path.open("rb+") as file:
-            os.fsync(file.fileno())
+        storage.flush(path)
         files[path.relative_to(data).as_posix()] = _checksum(path)
     storage.write_manifest(data.parent, "index", FORMAT_VERSION, {**contents, "data": data.name, "files": files})
     for other in generations(data.parent):

@@ -36,7 +36,7 @@ class EntityStore:
     @staticmethod
     def write(entities: Iterable[Entity], folder: Path) -> Counter[str]:
         """Returns how many entities have each attribute."""
-        ids, order_keys, ends, former = [], [], [0], []
+        ids, order_keys, ends, former = list[str](), [], [0], []
         counts: Counter[str] = Counter()
         with (folder / "entities.jsonl").open("wb") as lines:
             for entity in entities:

@@ -5,6 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 import tokenizers
 
+from kbel_jax.errors import KbelError
+
 # No token is lost to this cut in ordinary prose, and it keeps the cost of a window independent of the document.
 CHARACTERS_PER_TOKEN = 12
 
@@ -17,7 +19,12 @@ class Tokenizer:
         self._backend.no_truncation()
         self._backend.encode_special_tokens = True  # A literal "[SEP]" becomes "[", "sep", "]".
         self.definition = definition
-        self.cls, self.sep, self.unk = (self._backend.token_to_id(name) for name in ("[CLS]", "[SEP]", "[UNK]"))
+        self.cls, self.sep, self.unk = map(self._special, ("[CLS]", "[SEP]", "[UNK]"))
+
+    def _special(self, name: str) -> int:
+        if (token := self._backend.token_to_id(name)) is None:
+            raise KbelError(f"the model's tokenizer has no {name}. Choose a BERT model with WordPiece.")
+        return token
 
     def encode(self, texts: Sequence[str]) -> list[list[int]]:
         """Ids without [CLS] or [SEP]."""

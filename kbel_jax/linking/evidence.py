@@ -1,6 +1,7 @@
 """A pool's evidence, as the arrays that the ranker reads. Shapes: C candidates, N names each, Q mention words."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
@@ -9,6 +10,7 @@ from kbel_jax.index.arrays import find
 from kbel_jax.index.index import Index
 from kbel_jax.linking import precedents
 from kbel_jax.linking.context import Query
+from kbel_jax.linking.meanings import Meanings
 from kbel_jax.linking.name_evidence import compare_names, word_weights
 from kbel_jax.linking.record_evidence import compare_records
 from kbel_jax.linking.retrieve import NAMES_PER_CANDIDATE, Pool
@@ -23,6 +25,7 @@ def _mention_features(query: Query) -> dict[str, float]:
     return {
         "mention_length": np.log(len(phrase.words)) / 2,
         "mention_in_capitals": len(text) < 9 and text.isupper(),
+        "mention_in_lower_case": phrase.text.islower(),
         "mention_parts": min(phrase.parts[-1], 3) / 3,
         "mention_code": min(max(map(len, phrase.codes), default=0), 10) / 10,
         "mention_expanded": phrase is not query.written,
@@ -44,14 +47,14 @@ def _similarity_features(pool: Pool) -> Features:
     }
 
 
-def pool_features(pool: Pool, index: Index) -> tuple[Features, Features]:
+def pool_features(pool: Pool, index: Index, meanings: Meanings) -> tuple[Features, Features]:
     """Features of names, [C, N] each, and of entities, [C] each or one number for all."""
     assert pool.query and index.lexical
     query, context = pool.query, pool.query.context
     distinct, places = np.unique(pool.names, return_inverse=True)
     places = places.reshape(pool.names.shape)
     names, records = (
-        compare_names(query.phrase, query.written, distinct, index),
+        compare_names(query.phrase, query.written, distinct, index, meanings),
         compare_records(query, pool.rows, index),
     )
 
@@ -69,6 +72,8 @@ def pool_features(pool: Pool, index: Index) -> tuple[Features, Features]:
         "name_beside": whole_distance == 1,
     }
 
+    grid: Any = places.tolist()
+
     def is_shown(name: int, shown: int) -> bool:
         return name == shown or names.texts[shown].startswith(names.texts[name] + " (")
 
@@ -79,7 +84,7 @@ def pool_features(pool: Pool, index: Index) -> tuple[Features, Features]:
     in_words, in_values = ((unsaid * held[:, None]).sum(-1) for held in (records.in_words, records.in_values))
     name_features = dict(zip(by_name, np.array(list(by_name.values()), np.float32)[:, places], strict=True)) | {
         **_similarity_features(pool),
-        "is_shown": np.array([[is_shown(name, row[-1]) for name in row] for row in places.tolist()]),
+        "is_shown": np.array([[is_shown(name, row[-1]) for name in row] for row in grid]),
         "unsaid_in_names": (unsaid * records.in_names[:, None]).sum(-1) / (left + 0.02),
         "unsaid_in_record": in_words / (left + 0.02),
         "unsaid_in_values": np.log1p(2 * in_values),
@@ -90,13 +95,15 @@ def pool_features(pool: Pool, index: Index) -> tuple[Features, Features]:
     return name_features, records.features | _mention_features(query) | labels  # type: ignore[return-value]
 
 
-def gather_evidence(pools: Sequence[Pool], index: Index, config: RankerConfig, size: int) -> Evidence:
+def gather_evidence(
+    pools: Sequence[Pool], index: Index, meanings: Meanings, config: RankerConfig, size: int
+) -> Evidence:
     """Pools padded to `size` candidates, with the features that `config` names."""
     names = np.zeros((len(pools), len(config.name_features), size, NAMES_PER_CANDIDATE), np.float32)
     entities = np.zeros((len(pools), len(config.entity_features), size), np.float32)
     present = np.zeros((len(pools), size), bool)
     for number, pool in enumerate(pools):
-        by_name, by_entity = pool_features(pool, index)
+        by_name, by_entity = pool_features(pool, index, meanings)
         count = len(pool.rows)
         try:
             names[number, :, :count] = [by_name[feature] for feature in config.name_features]

@@ -11,6 +11,7 @@ from kbel_jax.index.index import Index
 from kbel_jax.index.names import acronym_keys
 from kbel_jax.inputs.words import initials
 from kbel_jax.linking.context import Phrase, codes
+from kbel_jax.linking.meanings import Meanings
 
 _LONGEST = 32  # Words of a name that are compared.
 
@@ -70,7 +71,7 @@ def _code_features(phrase: Phrase, texts: list[str], squashed: list[str]) -> dic
     return {"code_in_name": whole, "code_nearly_in_name": best, "code_in_mention": inside, "other_code": other}
 
 
-def compare_names(phrase: Phrase, written: Phrase, names: np.ndarray, index: Index) -> NameEvidence:
+def compare_names(phrase: Phrase, written: Phrase, names: np.ndarray, index: Index, meanings: Meanings) -> NameEvidence:
     """`written` is the mention before its abbreviations were written out."""
     assert index.lexical
     search, records = index.lexical.names, index.lexical.records
@@ -94,6 +95,13 @@ def compare_names(phrase: Phrase, written: Phrase, names: np.ndarray, index: Ind
     our_total, their_total, matched = ours.sum(), theirs.sum(1), covered @ ours
     each = np.arange(len(names))
     in_order = (pairs[:-1, :, :-1] * pairs[1:, :, 1:]).sum((0, 2))  # Neighbouring words that are neighbours in both.
+
+    # The words that spelling leaves unmatched on both sides may mean the same.
+    cosines = np.zeros_like(likeness)
+    cosines[:-1] = meanings.of_kb(numbers, spellings) @ meanings.of(phrase.words).T
+    kinship = np.clip(1.5 * cosines - 0.2, 0, 1)[grid.T]  # [L, M, Q]
+    unmeant, unmet = unsaid * (1 - kinship.max(0)), missing * (1 - kinship.max(2).T)
+    swapped = (kinship * (1 - found.T)[..., None] * (1 - covered)).max(0)  # [M, Q]
 
     # The stretch of the mention that holds the name's words, each at its place nearest to the best of them.
     anchor = (covered * ours).argmax(1)
@@ -153,6 +161,12 @@ def compare_names(phrase: Phrase, written: Phrase, names: np.ndarray, index: Ind
         "name_exact_share": (theirs * (found == 1)).sum(1) / their_total,
         "name_word_share": found.sum(1) / lengths,
         "matched_weight": np.log1p(matched),
+        "mention_meant_share": 1 - unmeant.sum(1) / our_total,
+        "name_meant_share": 1 - unmet.sum(1) / their_total,
+        "worst_unmeant": unmeant.max(1),
+        "worst_unmet": unmet.max(1),
+        "swapped_share": swapped @ ours / (unsaid.sum(1) + 0.02),
+        "best_swap": swapped.max(1),
         "worst_unsaid": unsaid.max(1),
         "worst_missing": missing.max(1),
         "missing_weight": np.log1p(missing.sum(1)),

@@ -9,6 +9,7 @@ from kbel_jax.index.arrays import top
 from kbel_jax.index.index import Index
 from kbel_jax.inputs.tokens import pair
 from kbel_jax.linking.evidence import gather_evidence, refresh_similarities
+from kbel_jax.linking.meanings import Meanings
 from kbel_jax.linking.reading import Reading
 from kbel_jax.linking.retrieve import Pool
 from kbel_jax.models.bundle import Model
@@ -26,7 +27,7 @@ def _normalised(logits: np.ndarray) -> np.ndarray:
 class Reranking:
     def __init__(self, index: Index, model: Model) -> None:
         self._index, self._model = index, model
-        self._read = Reading(index, model)
+        self._read, self._meanings = Reading(index, model), Meanings(index, model)
         self._weights, structure = jax.tree.flatten(model.ranker)
         self._rank = jax.jit(lambda weights, evidence: jax.tree.unflatten(structure, weights)(evidence))
 
@@ -51,7 +52,7 @@ class Reranking:
     def _by_evidence(self, pools: Sequence[Pool], size: int) -> list[np.ndarray]:
         assert self._model.ranker
         config = self._model.ranker.config
-        evidence = gather_evidence(pools, self._index, config, size)
+        evidence = gather_evidence(pools, self._index, self._meanings, config, size)
         scores = self._scores(evidence)
         (doubtful,) = (np.exp(scores.max(1)) < self._model.linking.read_below).nonzero()
         if self._index.sketch and len(doubtful):

@@ -80,7 +80,7 @@ class Retrieval:
         pools = []
         for mention, query in zip(mentions, asked, strict=True):
             number = numbers[mention]
-            key = (number, query and query.written)
+            key = (number, query.written if query else None)
             if key not in matches:
                 matches[key] = self._match_names(nearest[number], query, size, scope)
             rows = self._choose(

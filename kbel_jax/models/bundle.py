@@ -65,8 +65,9 @@ class Model:
                 "sketch": self.sketch is not None,
                 "memory": self.memory is not None,
             }
-            for part in filter(None, (self.sketch, self.memory)):
-                part.save(temporary)
+            for part in (self.sketch, self.memory):
+                if part:
+                    part.save(temporary)
             if self.ranker:
                 (temporary / _RANKER).write_bytes(safetensors.numpy.save(weights_of(self.ranker)))
             storage.write_manifest(temporary, "model", FORMAT_VERSION, manifest)
@@ -93,6 +94,11 @@ class Model:
 
 def read_manifest(folder: Path) -> dict[str, Any]:
     return storage.read_manifest(folder, "model", FORMAT_VERSION, _FIX)
+
+
+def names_its_retriever(folder: str | os.PathLike[str] | None) -> bool:
+    """Whether a saved model, or the default one, takes its retriever unchanged from the backbone."""
+    return read_manifest(DEFAULT if folder is None else Path(folder))["retriever"]["bert"] is None
 
 
 def _save_stage(stage: Stage, folder: Path | None) -> dict[str, Any]:

@@ -94,8 +94,6 @@ def load_pretrained(backbone: str) -> tuple[Bert, Tokenizer]:
         raise
     except Exception as error:  # `tokenizers` raises a bare Exception.
         raise KbelError(f"{folder}: the model's files are damaged ({error}). Download them again.") from error
-    if None in (tokenizer.cls, tokenizer.sep, tokenizer.unk):
-        raise KbelError(f"{backbone}: the tokenizer lacks [CLS], [SEP] or [UNK]. Choose a BERT model with WordPiece.")
     tensors = {
         name.removeprefix("bert.").replace("Norm.gamma", "Norm.weight").replace("Norm.beta", "Norm.bias"): tensor
         for name, tensor in stored.items()

@@ -20,6 +20,8 @@ class RankerConfig:
     width: int = 48
     members: int = 1  # Networks trained side by side, whose average is steadier on an unseen KB.
     temperature: float = 1.0  # Above 1, it makes every answer less sure.
+    nil_bias: float = 0.0  # Added to NIL's logit.
+    missed: float = 0.0  # When no candidate fits, the chance that the entity is in the KB all the same.
 
 
 class Evidence(NamedTuple):
@@ -69,5 +71,12 @@ class Ranker(nnx.Module):
         return jnp.stack([member(evidence) for member in self.members])
 
     def __call__(self, evidence: Evidence) -> jax.Array:
-        """[B, C + 1]: the log of the members' mean probability."""
-        return jax.nn.log_softmax(jax.nn.logsumexp(self.each(evidence), axis=0) / self.config.temperature)
+        """[B, C + 1]: the log of the members' mean probability, calibrated."""
+        return calibrated(jax.nn.logsumexp(self.each(evidence), axis=0), self.config)
+
+
+def calibrated(logits: Any, config: RankerConfig) -> jax.Array:
+    """[B, C + 1] log probabilities. What `missed` takes from NIL goes to no answer, so they can sum to less than 1."""
+    is_nil = jnp.arange(logits.shape[1]) == logits.shape[1] - 1
+    shares = jax.nn.log_softmax((logits + is_nil * config.nil_bias) / config.temperature)
+    return shares + is_nil * jnp.log1p(-config.missed)

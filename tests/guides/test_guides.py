@@ -58,7 +58,7 @@ def test_the_commands_work(page, kbel, loaded_once, tmp_path, monkeypatch):
                 subprocess.run(["bash", "-eo", "pipefail", "-c", code], check=True)
 
 
-@pytest.mark.parametrize("command", ["index", "link", "evaluate", "update", "serve"])
+@pytest.mark.parametrize("command", ["index", "link", "evaluate", "update", "train", "serve"])
 def test_every_flag_is_in_the_reference(command, kbel, capfd):
     with pytest.raises(SystemExit):
         kbel(command, "--help")

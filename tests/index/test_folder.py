@@ -74,23 +74,35 @@ from kbel_jax import Entity
 from kbel_jax.index import build
 from kbel_jax.models.bundle import Model
 
-chunks = build._token_chunks
+chunks = build._Build._token_chunks
 def two_chunks(*arguments):
     stream = chunks(*arguments)
     yield from (next(stream), next(stream))
     os.kill(os.getpid(), signal.SIGKILL)
-build._token_chunks, build._CHUNK["name"] = two_chunks, 8
+build._Build._token_chunks, build._CHUNK["name"] = two_chunks, 8
 build.build_index([Entity(f"c{n}", {"name": (f"City {n}",)}) for n in range(30)], sys.argv[1], Model.load(sys.argv[2]))
 """
 
 
-def test_a_killed_build_keeps_the_old_index_and_resumes(folder, lexical_model, tmp_path):
+def test_a_killed_build_keeps_the_old_index_and_resumes(folder, lexical_model, tmp_path, monkeypatch):
     lexical_model.save(tmp_path / "model", backbone_retriever=True)
     assert subprocess.run([sys.executable, "-c", KILLED_BUILD, folder, tmp_path / "model"]).returncode == -9
     assert Linker.load(folder, model=lexical_model).link("Town 7").entity == "t7"
     cities = [Entity(f"c{number}", {"name": (f"City {number}",)}) for number in range(30)]
+    monkeypatch.delattr(build.RecordSearch, "build")  # That step was finished, and must not run again.
     assert build_index(cities, folder, lexical_model).manifest["encoded"] == 30 - 16
     assert len(list(folder.glob("data-*"))) == 1
+    assert not list(folder.rglob("*.receipt"))
+    assert Linker.load(folder, model=lexical_model).link("City 27").entity == "c27"
+
+
+def test_a_stopped_build_of_another_kb_is_not_taken_over(tmp_path, lexical_model, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.delattr(build, "build_shards")
+        with pytest.raises(NameError):
+            build_index(towns(5), tmp_path / "index", lexical_model)
+    index = build_index([Entity("t1", {"name": ("Hamlet",)})], tmp_path / "index", lexical_model)
+    assert list(index.names.texts) == ["Hamlet"]
 
 
 def test_hosts_can_share_the_encoding(tmp_path, lexical_model, monkeypatch):

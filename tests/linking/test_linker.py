@@ -45,7 +45,8 @@ def test_tiny_kbs_link_and_still_say_nil(default_model, size):
     known, unknown = linker.link_all(["alder lodge", "Ministry of Finance"])
     assert (linker.name(linker.entity(known.entity)), unknown.entity) == ("Alder Lodge", None)
     assert len(unknown.candidates) == size
-    assert unknown.confidence + sum(c.score for c in unknown.candidates) == pytest.approx(1, abs=1e-4)
+    none_fits = unknown.confidence / (1 - default_model.ranker.config.missed)
+    assert none_fits + sum(c.score for c in unknown.candidates) == pytest.approx(1, abs=1e-4)
 
 
 def test_batches_and_neighbours_change_scores_by_rounding_at_most(example_linker):

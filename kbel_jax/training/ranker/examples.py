@@ -7,6 +7,7 @@ import numpy as np
 
 from kbel_jax.linking.evidence import gather_evidence, pool_features
 from kbel_jax.linking.linker import Linker
+from kbel_jax.linking.meanings import Meanings
 from kbel_jax.linking.reading import Reading
 from kbel_jax.models.bundle import Model
 from kbel_jax.models.ranker import Evidence, RankerConfig
@@ -49,6 +50,7 @@ def collect_examples(
     labelled = [pair for document in documents for pair in zip(document.mentions(), document.spans or (), strict=True)]
     size, parts, ids = linker.model.linking.candidates, [], linker.index.entities.ids
     reading, rng = Reading(linker.index, linker.model), np.random.default_rng(0)
+    meanings = Meanings(linker.index, linker.model)
     for start in range(0, len(labelled), _BATCH):
         batch = labelled[start : start + _BATCH]
         pools = linker.retrieve([mention for mention, _ in batch], size)
@@ -65,7 +67,7 @@ def collect_examples(
         for target, pool, gold in zip(targets, pools, golds, strict=True):
             target[: len(pool.rows)] = [found in gold for found in ids.take(pool.rows)]
             target[-1] = not gold
-        names, entities, present = gather_evidence(pools, linker.index, config, size)
+        names, entities, present = gather_evidence(pools, linker.index, meanings, config, size)
         parts.append(
             Examples(names.astype(np.float16, order="C"), entities.astype(np.float16, order="C"), present, targets)
         )
@@ -75,5 +77,7 @@ def collect_examples(
 def all_features(model: Model) -> RankerConfig:
     """Every feature that this release computes, in order."""
     linker = Linker.from_kb([{"name": "kbel"}], model=model)
-    by_name, by_entity = pool_features(linker.retrieve([Mention("kbel")], 1)[0], linker.index)
+    by_name, by_entity = pool_features(
+        linker.retrieve([Mention("kbel")], 1)[0], linker.index, Meanings(linker.index, model)
+    )
     return RankerConfig(name_features=tuple(by_name), entity_features=tuple(by_entity))

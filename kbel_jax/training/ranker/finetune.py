@@ -19,7 +19,7 @@ from kbel_jax.linking.linker import Linker
 from kbel_jax.linking.output import TOP_K
 from kbel_jax.models.bundle import Model
 from kbel_jax.models.memory import Label, Memory
-from kbel_jax.models.ranker import MASKED, Ranker
+from kbel_jax.models.ranker import Ranker, RankerConfig, calibrated
 from kbel_jax.readers.corpus import Corpus
 from kbel_jax.records import Document
 from kbel_jax.training.optimizer import OptimizerConfig
@@ -32,7 +32,7 @@ _HELD_OUT = 0.2
 _FOLDS = 4
 _DELETED = 0.1  # Few labels are NIL, and a model that saw none would stop saying it.
 _EPOCHS, _BATCH, _LEARNING_RATE = 12, 32, 1e-3
-_TEMPERATURES = np.geomspace(0.5, 3, 41)
+_TEMPERATURES = np.geomspace(0.5, 3, 41).round(3).tolist()
 
 log = logging.getLogger(__name__)
 
@@ -80,20 +80,25 @@ def _labels(linker: Linker, documents: Sequence[Document]) -> Counter[Label]:
     assert index.lexical
     for document in documents:
         asked, _ = queries(document.mentions(), index.lexical, linker.model.retriever.tokenizer)
-        labels = set()
+        labels = set[Label]()
         for query, span in zip(asked, document.spans or (), strict=True):
             rows = {gold: index.entities.row(gold) for gold in span.gold or ()}
-            named = [(gold, precedents.shown_name(index, row)) for gold, row in rows.items() if row is not None]
-            labels |= {Label(precedents.wording(query.phrase), *entity) for entity in named or [(None, "")]}
+            wording = precedents.wording(query.phrase)
+            named = {
+                Label(wording, gold, precedents.shown_name(index, row)) for gold, row in rows.items() if row is not None
+            }
+            labels |= named or {Label(wording, None, "")}
         counts.update(sorted(labels, key=str))
     return counts
 
 
 def _widened(ranker: Ranker) -> Ranker:
-    """A copy that also reads the labels' features, with weights of zero, so that it gives the same answers."""
+    """An uncalibrated copy that also reads the labels' features, with weights of zero to start from."""
     config, wider = ranker.config, nnx.clone(ranker)
     added = tuple(feature for feature in precedents.FEATURES if feature not in config.entity_features)
-    wider.config = dataclasses.replace(config, entity_features=config.entity_features + added, temperature=1.0)
+    wider.config = dataclasses.replace(
+        config, entity_features=config.entity_features + added, temperature=1.0, nil_bias=0.0, missed=0.0
+    )
     ends = np.repeat([config.width + len(config.entity_features) * part for part in (1, 2)], len(added))
     for member in wider.members:
         member.entity_in.kernel = nnx.Param(jnp.insert(member.entity_in.kernel[...], ends, 0.0, axis=0))
@@ -109,20 +114,21 @@ def _fitted(start: Ranker, examples: Examples, seed: int) -> Ranker:
     return ranker
 
 
-def _temperature(start: Ranker, folds: Sequence[Examples], seed: int) -> float:
-    """The one under which each half's labels are likeliest to a ranker fitted to the other half."""
+def _recalibrated(start: Ranker, folds: Sequence[Examples], seed: int) -> RankerConfig:
+    """The settings whose confidence best fits each half's labels, for a ranker that was fitted to the other half."""
     halves = joined(folds[::2]), joined(folds[1::2])
     scores = [log_probabilities(_fitted(start, one, seed), other) for one, other in (halves, halves[::-1])]
     logits, targets = np.concatenate(scores), np.concatenate([halves[1].targets, halves[0].targets])
-    right = targets[np.arange(len(logits)), logits.argmax(1)]
+    unretrieved = (~targets.any(1)).sum()
+    missed = min(0.5, float(unretrieved / (unretrieved + targets[:, -1].sum() + 1)))
 
-    def loss(temperature: float) -> float:
-        cooled = np.where(logits > MASKED / 2, logits / temperature, -np.inf)
-        confidence = np.exp(cooled.max(1) - np.logaddexp.reduce(cooled, axis=1)).clip(1e-4, 1 - 1e-4)
+    def loss(config: RankerConfig) -> float:
+        beliefs = np.asarray(calibrated(logits, config))
+        right, confidence = targets[np.arange(len(targets)), beliefs.argmax(1)], np.exp(beliefs.max(1)).clip(0, 0.9999)
         # The last term keeps a handful of labels from moving it far.
-        return float(-np.log(np.where(right, confidence, 1 - confidence)).sum() + 5 * np.log(temperature) ** 2)
+        return float(-np.log(np.where(right, confidence, 1 - confidence)).sum() + 5 * np.log(config.temperature) ** 2)
 
-    return float(min(_TEMPERATURES, key=loss))
+    return min((dataclasses.replace(start.config, temperature=t, missed=missed) for t in _TEMPERATURES), key=loss)
 
 
 def _score(linker: Linker, documents: Sequence[Document]) -> Score:
@@ -159,7 +165,7 @@ def fine_tune(linker: Linker, corpus: Corpus, seed: int = 0) -> Outcome:
         examples.append(collect_examples(others, fold, start.config, read=0.5, deleted=_DELETED))
     log.info("training and calibrating")
     ranker = _fitted(start, joined(examples), seed)
-    ranker.config = dataclasses.replace(ranker.config, temperature=_temperature(start, examples, seed))
+    ranker.config = _recalibrated(start, examples, seed)
 
     before = _score(Linker(index, remembering([], model.ranker) if model.memory else model), held_out)
     after = _score(Linker(index, remembering(labels, ranker)), held_out)

@@ -101,8 +101,16 @@ class MentionWriter:
         rivals = [rival for rival in rivals if name not in self.naming.written(rival)]
         surface = respell(name, rng, 0 if held_out else rng.choices([0, 1, 2], [11, 8, 1])[0])
         kind = rng.choices(["prose", "field", "modifier", "short"], [12, 1, 0, 0] if held_out else [8, 10, 3, 3])[0]
-        if kind == "short":
-            left, surface, right = self.in_prose(entity, shorten(name, rng), [], name if rng.random() < 0.5 else "")
+        narrower = [
+            other for rival in rivals for other in self.naming.written(rival)[:3] if f" {name} " in f" {other} "
+        ]
+        if narrower and name.islower() and rng.random() < 0.6:
+            # A common noun keeps its own meaning beside a narrower one: "cell" in a text about the "muscle cell".
+            left, surface, right = self.in_prose(entity, respell(name, rng, 0), rivals, rng.choice(narrower))
+        elif kind == "short":
+            short = shorten(name, rng)
+            introduced = rng.random() < (0.15 if short.islower() else 0.5)
+            left, surface, right = self.in_prose(entity, short, [], name * introduced)
         else:
             shape = {"prose": self.in_prose, "field": self.as_field, "modifier": self.with_modifier}[kind]
             left, surface, right = shape(entity, surface, rivals)

@@ -23,7 +23,7 @@ from kbel_jax.models.stages import RetrieverStage
 from kbel_jax.readers.kb import read_kb
 from kbel_jax.records import Entity
 from kbel_jax.training.ranker.examples import all_features, joined
-from kbel_jax.training.ranker.fit import FitConfig, fit, in_kb_accuracy
+from kbel_jax.training.ranker.fit import FitConfig, fit, hard_examples, in_kb_accuracy
 from kbel_jax.training.ranker.sketch import SketchConfig, is_reserved, train_sketch
 from kbel_jax.training.ranker.tasks import GlossaryExamples, SourceConfig, SourceExamples, VariantConfig
 from kbel_jax.training.ranker.wordnet import read_wordnet
@@ -54,6 +54,8 @@ class DefaultConfig:
     sketch: SketchConfig = SketchConfig()
     width: int = 48
     members: int = 1
+    nil_bias: float = 0.0  # As in `RankerConfig`.
+    missed: float = 0.0
     fit: FitConfig = FitConfig()
     validation_mentions: int = 500  # Of each source.
 
@@ -115,6 +117,8 @@ class Job:
             return {"accuracy": statistics.fmean(figures.values()), **figures}
 
         features = dataclasses.replace(all_features(self.model), width=config.width, members=config.members)
+        features = dataclasses.replace(features, nil_bias=config.nil_bias, missed=config.missed)
+        training = hard_examples(training, features, config.fit, config.seed)
         ranker = Ranker(features, nnx.Rngs(config.seed))
         fit(ranker, training, config.fit, config.seed, validate=validate, workdir=self._workdir)
         dataclasses.replace(self.model, ranker=ranker).save(self._workdir / MODEL, backbone_retriever=True)

@@ -50,7 +50,7 @@ def _loss(table: _Table, batch: tuple[jax.Array, jax.Array], _: jax.Array) -> ja
     sums = (table.rows[...][ids] * mask[..., None]).sum(2)
     vectors = sums * jax.lax.rsqrt((sums * sums).sum(-1, keepdims=True) + 1e-9)
     scores = COSINE_SCALE * vectors[:, 0] @ vectors[:, 1].T
-    return -sum(jnp.diag(jax.nn.log_softmax(scores, axis)).mean() for axis in (0, 1)) / 2
+    return -jnp.diag(jax.nn.log_softmax(scores, 0) + jax.nn.log_softmax(scores, 1)).mean() / 2
 
 
 def train_sketch(

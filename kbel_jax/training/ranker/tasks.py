@@ -4,6 +4,7 @@ import dataclasses
 import functools
 import logging
 import random
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
@@ -20,6 +21,7 @@ from kbel_jax.readers.corpus import read_corpus
 from kbel_jax.readers.kb import read_kb
 from kbel_jax.records import Document, Entity
 from kbel_jax.training.ranker.catalogue import make_catalogue
+from kbel_jax.training.ranker.directory import make_directory
 from kbel_jax.training.ranker.examples import Examples, collect_examples, joined
 from kbel_jax.training.ranker.glossary import make_glossary
 from kbel_jax.training.ranker.variants import Task, make_variant, thinned
@@ -47,6 +49,7 @@ class SourceConfig:
     synonyms: bool = False  # Whether its synonyms train the sketch.
     variants: tuple[VariantConfig, ...] = ()
     catalogues: tuple[VariantConfig, ...] = ()  # Made-up catalogues, spelled with the words of this corpus.
+    directories: tuple[VariantConfig, ...] = ()  # Made-up directories, likewise.
 
     def file(self, data: str, part: str) -> Path:
         return Path(data, self.name, f"{part}.jsonl.gz")
@@ -56,24 +59,23 @@ Make = Callable[[VariantConfig, random.Random], Task]
 
 
 class _Kept:
-    """Indexes and examples that are made once, so that a run resumes."""
+    """Examples that are made once, so that a run resumes."""
 
     def __init__(self, name: str, model: Model, features: RankerConfig, workdir: Path, seed: int) -> None:
         self._name, self._model, self._features, self._seed = name, model, features, seed
         self._folder = workdir / name
         self._indexes: list[Index] = []  # Variants share most of their names, and so most of their vectors.
 
-    def _indexed(self, name: str, make: Callable[[], Task], *, sketched: bool = False) -> Index:
-        folder, model = self._folder / f"{name}.index", self._model
-        if sketched:
-            model = dataclasses.replace(model, linking=dataclasses.replace(model.linking, sketch_above=0))
-        if storage.holds(folder, "index"):
-            index = Index.load(folder, model)
-        else:
-            task = make()
-            index = build_index(task.entities, folder, model, name_columns=task.name_columns, like=self._indexes)
-        self._indexes.append(index)
-        return index
+    def _indexed(self, name: str, task: Task, config: VariantConfig) -> Index:
+        linking = self._model.linking
+        model = dataclasses.replace(
+            self._model, linking=dataclasses.replace(linking, sketch_above=0) if config.sketched else linking
+        )
+        folder = self._folder / f"{name}.index"
+        self._indexes.append(
+            build_index(task.entities, folder, model, name_columns=task.name_columns, like=self._indexes)
+        )
+        return self._indexes[-1]
 
     def _kept(self, name: str, make: Callable[[str, random.Random], Examples]) -> Examples:
         path = self._folder / f"{name}.safetensors"
@@ -91,7 +93,7 @@ class _Kept:
         parts = []
         for copy in range(config.copies):
             task = make(config, rng).without(_DELETED[(first + copy) % len(_DELETED)], rng)
-            index = self._indexed(f"{name}-{copy}", functools.partial(Task, **vars(task)), sketched=config.sketched)
+            index = self._indexed(f"{name}-{copy}", task, config)
             parts.append(self._collected(index, task.documents))
         return joined(parts)
 
@@ -129,7 +131,11 @@ class SourceExamples(_Kept):
 
     @functools.cached_property
     def _index(self) -> Index:
-        return self._indexed("whole", lambda: Task(list(read_kb(self._source.file(self._data, "kb"))), []))
+        folder = self._folder / "whole.index"
+        if not storage.holds(folder, "index"):
+            build_index(read_kb(self._source.file(self._data, "kb")), folder, self._model)
+        self._indexes.append(Index.load(folder, self._model))
+        return self._indexes[-1]
 
     def _labelled(self, part: str) -> list[Document]:
         return list(checked_labels(read_corpus(self._source.file(self._data, part)), self._index.entities))
@@ -146,6 +152,13 @@ class SourceExamples(_Kept):
         real = thinned(self._documents, _REPEATS, config.real, rng)
         return make_variant(self._index, real, self._prose, config.size, config.generated, rng)
 
+    def _directory(self, config: VariantConfig, rng: random.Random) -> Task:
+        words = Counter(word for word in self._prose if word.isalpha() and len(word) > 3)
+        common = [word for word, _ in words.most_common() if word.islower() and len(word) > 5][:3000]
+        proper = [word for word in words if word.istitle() and word.lower() not in words]
+        entities, lines = make_directory(common, proper, config.size, config.generated, rng)
+        return Task(entities, lines, ["name", "aliases"])
+
     def _catalogue(self, config: VariantConfig, rng: random.Random) -> Task:
         vocabulary = sorted({word.lower() for word in self._prose if word.isalpha() and len(word) > 3})
         entities, listings = make_catalogue(vocabulary, config.size, rng)
@@ -158,6 +171,7 @@ class SourceExamples(_Kept):
         yield self._kept("real", self._real)
         yield from self._generated("variant", self._variant, self._source.variants)
         yield from self._generated("catalogue", self._catalogue, self._source.catalogues)
+        yield from self._generated("directory", self._directory, self._source.directories)
 
     def validation(self, count: int) -> Examples:
         def make(_: str, rng: random.Random) -> Examples:

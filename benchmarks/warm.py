@@ -1,0 +1,56 @@
+"""kbel's side of the comparisons that leave out start-up. Each prints one line of JSON.
+
+python -m benchmarks.warm link INDEX WARM_UP DOCUMENTS
+python -m benchmarks.warm speed BACKBONE FILE
+python -m benchmarks.warm states BACKBONE FILE
+"""
+
+import collections
+import json
+import sys
+import time
+from pathlib import Path
+
+import numpy as np
+
+from kbel_jax import Linker
+from kbel_jax.config import RerankerConfig, TextConfig
+from kbel_jax.inputs.tokens import Tokens, pad
+from kbel_jax.models.bert import Compute
+from kbel_jax.models.pretrained import load_pretrained
+from kbel_jax.models.stages import RerankerStage
+from kbel_jax.readers.corpus import read_corpus
+
+
+def link(index: str, warm_up: str, documents: str) -> dict[str, float]:
+    """A first linker compiles on other documents. The timed one is new, and so remembers no names."""
+    first = Linker.load(index)
+    collections.deque(first.link_documents(read_corpus(warm_up)), maxlen=0)
+    linker, started = Linker(first.index, first.model), time.perf_counter()
+    mentions = sum(len(links) for _, links in linker.link_documents(read_corpus(documents)))
+    return {"mentions": mentions, "seconds": time.perf_counter() - started}
+
+
+def _sequences(file: str) -> list[Tokens]:
+    return [Tokens(**sequence) for sequence in json.loads(Path(file).read_bytes())]
+
+
+def speed(backbone: str, file: str) -> float:
+    """Tokens a second through the cross-encoder."""
+    sequences = _sequences(file)
+    score = RerankerStage.from_backbone(RerankerConfig(backbone=backbone, text=TextConfig(style="sep"))).score
+    score(sequences)
+    started = time.perf_counter()
+    score(sequences)
+    return sum(len(sequence.ids) for sequence in sequences) / (time.perf_counter() - started)
+
+
+def states(backbone: str, file: str) -> float:
+    """The largest difference from the hidden states that the peer wrote beside `file`."""
+    theirs = np.load(Path(file).with_suffix(".npy"))
+    batch = pad(_sequences(file), theirs.shape[1])
+    return float(np.abs(load_pretrained(backbone)[0](batch, Compute()) - theirs)[batch.mask].max())
+
+
+if __name__ == "__main__":
+    print(json.dumps({"link": link, "speed": speed, "states": states}[sys.argv[1]](*sys.argv[2:])))

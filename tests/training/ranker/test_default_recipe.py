@@ -1,0 +1,98 @@
+import gzip
+import json
+import random
+import string
+
+import pytest
+
+from kbel_jax import Linker
+from kbel_jax.config import LinkingConfig
+from kbel_jax.models.bundle import Model
+from kbel_jax.training.export import export
+from kbel_jax.training.ranker import recipe
+from kbel_jax.training.ranker.catalogue import make_catalogue
+from kbel_jax.training.ranker.directory import make_directory
+from kbel_jax.training.ranker.fit import FitConfig
+from kbel_jax.training.ranker.glossary import make_glossary
+from kbel_jax.training.ranker.sketch import SketchConfig, is_reserved
+from kbel_jax.training.ranker.tasks import SourceConfig, VariantConfig
+from kbel_jax.training.ranker.variants import Task
+from kbel_jax.training.ranker.wordnet import read_wordnet
+
+WORDS = ["".join(random.Random(seed).choices(string.ascii_lowercase, k=7)) for seed in range(900)]
+PROPER = [word.title() for word in WORDS[600:]]
+
+
+@pytest.fixture(scope="module")
+def wordnet(tmp_path_factory):
+    """Made-up synsets in WordNet's layout."""
+    folder = tmp_path_factory.mktemp("wordnet")
+    nouns = [
+        f'{n:08} 05 n 02 {WORDS[n]} 0 {WORDS[n + 200]}_tree 0 001 @ 00000000 n 0000 | a {WORDS[n + 400]}; "a use"  '
+        for n in range(150)
+    ]
+    (folder / "data.noun").write_text("\n".join(["  1 The licence.", *nouns]))
+    (folder / "data.adj").write_text("00000001 01 s 01 leafy(a) 0 001 \\ 00000003 n 0101 | of leaves  \n")
+    for name in ("data.verb", "data.adv"):
+        (folder / name).write_text("")
+    return folder
+
+
+def test_wordnet_reads_as_a_kb(wordnet):
+    entities = {entity.id: dict(entity.attributes) for entity in read_wordnet(wordnet)}
+    assert entities["a00000001"] == {
+        "name": ("leafy",),
+        "definition": ("of leaves",),
+        "topic": ("01",),
+        "related": (WORDS[3],),
+    }
+    assert entities["n00000002"]["synonyms"] == (f"{WORDS[202]} tree",)
+    assert entities["n00000002"]["definition"] == (f"a {WORDS[402]}",)
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_generated_labels_name_entities_of_their_kb_or_nil(seed, wordnet):
+    rng = random.Random(seed)
+    glossary = make_glossary(read_wordnet(wordnet), 90, 20, rng)
+    assert all(is_reserved(document.spans[0].gold[0]) for document in glossary.documents)
+    for task in (Task(*make_catalogue(WORDS, 60, rng)), Task(*make_directory(WORDS, PROPER, 60, 40, rng)), glossary):
+        smaller = task.without(0.3, rng)
+        ids = {entity.id for entity in smaller.entities}
+        for before, after in zip(task.documents, smaller.documents, strict=True):
+            assert after.mentions()[0].surface.strip()
+            assert after.spans[0].gold == tuple(gold for gold in before.spans[0].gold if gold in ids)
+        assert 0 < sum(not document.spans[0].gold for document in smaller.documents) < len(task.documents)
+
+
+def test_the_recipe_trains_a_model_that_links_a_new_kb(wordnet, lexical_model, tmp_path):
+    entities, documents = make_directory(WORDS, PROPER, 80, 160, random.Random(0))
+    lines = [
+        {"text": d.text, "mentions": [{"start": 0, "end": len(d.text), "entity": d.spans[0].gold[0]}]}
+        for d in documents
+    ]
+    files = {"kb": [{"id": e.id, "attributes": e.attributes} for e in entities], "train": lines[40:], "dev": lines[:40]}
+    (tmp_path / "bodies").mkdir()
+    for name, rows in files.items():
+        (tmp_path / "bodies" / f"{name}.jsonl.gz").write_bytes(gzip.compress("\n".join(map(json.dumps, rows)).encode()))
+    variant = VariantConfig(size=60, real=20, generated=120, copies=2, sketched=True)
+    config = recipe.DefaultConfig(
+        folders=recipe.Folders(data=str(tmp_path), wordnet=str(wordnet)),
+        retriever=lexical_model.retriever.network.config,
+        linking=LinkingConfig(candidates=24, lexical=True, read_depth=2),
+        sources=(SourceConfig(name="bodies", real=60, synonyms=True, variants=(variant,)),),
+        glossaries=(VariantConfig(size=60, generated=10, sketched=True),),
+        sketch=SketchConfig(size=16, steps=30, batch_size=32),
+        width=16,
+        fit=FitConfig(steps=150, batch_size=16),
+    )
+    recipe.run(config, tmp_path / "work")
+    export(tmp_path / "work", tmp_path / "model")
+    steps = [json.loads(line) for line in (tmp_path / "work" / "metrics.jsonl").read_text().splitlines()]
+    for stage in ("sketch", "ranker"):
+        losses = [step["loss"] for step in steps if step["stage"] == stage]
+        assert sum(losses[-8:]) < sum(losses[:8])
+    linker = Linker.from_kb(
+        [{"id": name, "name": f"{name} Lodge"} for name in ("Alder", "Birch", "Cedar", "Hazel")],
+        model=Model.load(tmp_path / "model"),
+    )
+    assert [link.candidates[0].id for link in linker.link_all(["birch lodge", "Hazel"])] == ["Birch", "Hazel"]
