@@ -45,7 +45,7 @@ def test_stages_run_one_at_a_time_and_hard_negatives_add_a_round(toy, tmp_path):
 
 
 def test_a_changed_config_is_refused_with_the_difference(toy, finished):
-    with pytest.raises(KbelError, match=r"config\.reranker\.optimizer\.learning_rate was 0\.001 and is now 0\.5"):
+    with pytest.raises(KbelError, match=r"config\.reranker\.optimizer\.learning_rate was 0\.0003 and is now 0\.5"):
         recipe.run(changed(toy.config, {"reranker.optimizer.learning_rate": 0.5}), finished)
     assert read_manifest(finished) == read_manifest(toy.workdir)
 
