@@ -16,12 +16,19 @@ def _variant(size: int, real: int, generated: int, copies: int, *, sketched: boo
     return VariantConfig(size=size, real=real, generated=generated, copies=copies, sketched=sketched)
 
 
+_TINY = VariantConfig(size=60, generated=120, pieces=40)
+
 SOURCES = (
     SourceConfig(
         name="amazon_google",
         real=500,
         variants=(_variant(1400, 300, 400, 2), _variant(60, 20, 30, 4)),
-        catalogues=(_variant(1200, 0, 600, 2), _variant(1500, 0, 600, 1, sketched=True), _variant(40, 0, 30, 6)),
+        catalogues=(
+            _variant(1200, 0, 600, 2),
+            _variant(1500, 0, 600, 1, sketched=True),
+            _variant(40, 0, 30, 6),
+            VariantConfig(size=120, generated=120, pieces=40),
+        ),
     ),
     SourceConfig(
         name="craft_cl", real=1000, synonyms=True, variants=(_variant(2100, 500, 700, 2), _variant(60, 20, 30, 3))
@@ -34,6 +41,7 @@ SOURCES = (
             _variant(14_000, 1200, 2500, 1, sketched=True),
             _variant(3000, 1200, 1500, 1),
             _variant(200, 50, 60, 3),
+            _TINY,
         ),
     ),
     SourceConfig(
@@ -44,6 +52,8 @@ SOURCES = (
             _variant(35_000, 1500, 6000, 2, sketched=True),
             _variant(4000, 1000, 1200, 2),
             _variant(30, 10, 20, 8),
+            _TINY,
+            _TINY,
         ),
     ),
     SourceConfig(
@@ -54,7 +64,12 @@ SOURCES = (
             _variant(1200, 200, 300, 2),
             _variant(30, 10, 20, 4),
         ),
-        directories=(_variant(12_000, 0, 1000, 4, sketched=True), _variant(800, 0, 250, 3), _variant(40, 0, 25, 4)),
+        directories=(
+            _variant(12_000, 0, 1000, 4, sketched=True),
+            _variant(800, 0, 250, 3),
+            _variant(40, 0, 25, 4),
+            _TINY,
+        ),
     ),
 )
 
@@ -74,6 +89,9 @@ def get_config() -> ConfigDict:
             retriever=retriever,
             linking=LinkingConfig(candidates=64, lexical=True),
             sources=SOURCES,
+            members=4,
+            nil_bias=-0.3,
+            missed=0.2,
             glossaries=(_variant(1500, 0, 400, 6), _variant(9000, 0, 600, 3, sketched=True), _variant(90, 0, 25, 8)),
         )
     )

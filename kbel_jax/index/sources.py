@@ -61,7 +61,8 @@ def stamp_of(path: Path) -> str:
 
 def cached_index(path: Path, model: Model, options: KbOptions, name_columns: Sequence[str] | None) -> Index:
     """The index of this file as it is now. A changed file is indexed again, encoding only what changed."""
-    settings = [str(path.resolve()), dataclasses.asdict(options), name_columns, model.retriever.fingerprint]
+    settings: list[Any] = [str(path.resolve()), dataclasses.asdict(options), name_columns, model.retriever.fingerprint]
+    settings.append(model.sketch and model.linking.sketch_above)
     cache = storage.cache_folder("indexes")
     folder, stamp = cache / hashlib.sha256(json.dumps(settings).encode()).hexdigest()[:32], stamp_of(path.resolve())
     with layout.locked(folder):

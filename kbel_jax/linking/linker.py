@@ -155,7 +155,7 @@ class Linker:
         return narrowed
 
     def find(self, text: str, *, ordinary_words: bool | None = None) -> tuple[Span, ...]:
-        """Where a text mentions the KB's names. `ordinary_words` says whether "fever" may name Fever; None infers it."""
+        """Where a text mentions the KB's names. `ordinary_words`: whether "fever" may name Fever; None infers it."""
         linker = copy.copy(self)
         return linker._detection.spans(text, linker._scope.names, ordinary_words)
 

@@ -58,6 +58,8 @@ def collect_examples(
         for number in (rng.random(len(pools)) < deleted).nonzero()[0] if deleted else ():
             if (wrong := ~np.isin(ids.take(pools[number].rows), golds[number])).any():
                 pools.append(pools[number].keeping(wrong))
+                if (precedents := pools[-1].precedents) is not None:
+                    precedents[:, :2] = 0  # Nobody has labelled a wording with an entity that the KB lacks.
                 golds.append(())
         if linker.index.sketch:
             (chosen,) = (rng.random(len(pools)) < read).nonzero()

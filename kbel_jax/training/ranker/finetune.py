@@ -30,7 +30,7 @@ FEWEST_DOCUMENTS, FEWEST_MENTIONS = 5, 20
 MOST_MENTIONS = 200_000  # Each takes 30 KB of memory.
 _HELD_OUT = 0.2
 _FOLDS = 4
-_DELETED = 0.1  # Few labels are NIL, and a model that saw none would stop saying it.
+_DELETED = 0.15  # Few labels are NIL, and a model that saw none would stop saying it.
 _EPOCHS, _BATCH, _LEARNING_RATE = 12, 32, 1e-3
 _TEMPERATURES = np.geomspace(0.5, 3, 41).round(3).tolist()
 

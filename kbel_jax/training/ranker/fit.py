@@ -21,10 +21,10 @@ _HARD = 20  # Candidates of a pool.
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
 class FitConfig:
-    steps: int = 8000
+    steps: int = 6000
     batch_size: int = 64
     optimizer: OptimizerConfig = OptimizerConfig(
-        learning_rate=4e-3, warmup_epochs=0.05, weight_decay=0.05, epsilon=1e-8, bias_correction=True
+        learning_rate=4e-3, warmup_epochs=0.05, weight_decay=0.2, epsilon=1e-8, bias_correction=True
     )
 
 

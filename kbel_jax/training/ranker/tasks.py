@@ -40,6 +40,7 @@ class VariantConfig:
     generated: int = 0
     copies: int = 1
     sketched: bool = False  # Index it as if it were large.
+    pieces: int = 0  # Cut it into this many tiny KBs instead.
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
@@ -91,6 +92,12 @@ class _Kept:
 
     def _solved(self, make: Make, config: VariantConfig, first: int, name: str, rng: random.Random) -> Examples:
         parts = []
+        if config.pieces:
+            whole = make(config, rng)
+            for task in (whole.piece(rng) for _ in range(config.pieces)):
+                linker = Linker.from_kb(task.entities, model=self._model, name_columns=task.name_columns)
+                parts.append(self._collected(linker.index, task.documents))
+            return joined(parts)
         for copy in range(config.copies):
             task = make(config, rng).without(_DELETED[(first + copy) % len(_DELETED)], rng)
             index = self._indexed(f"{name}-{copy}", task, config)

@@ -28,7 +28,17 @@ class Task:
             {gold for document in self.documents for span in document.spans or () for gold in span.gold or ()}
         )
         gone = set(rng.sample(used, int(share * len(used))))
-        entities = [entity for entity in self.entities if entity.id not in gone]
+        return self._among([entity for entity in self.entities if entity.id not in gone])
+
+    def piece(self, rng: random.Random) -> "Task":
+        """A KB of 1 to 12 of the answers, their mentions, and about as many mentions that it lacks."""
+        used = {gold for document in self.documents for span in document.spans or () for gold in span.gold or ()}
+        answers = [entity for entity in self.entities if entity.id in used]
+        task = self._among(rng.sample(answers, min(len(answers), rng.choice([1, 1, 2, 3, 5, 8, 12]))))
+        inside = [document for document in task.documents if any(span.gold for span in document.spans or ())]
+        return dataclasses.replace(task, documents=inside[:12] + rng.sample(task.documents, min(len(inside), 12) + 1))
+
+    def _among(self, entities: list[Entity]) -> "Task":
         filled = {attribute for entity in entities for attribute in entity.attributes}
         columns = self.name_columns and [column for column in self.name_columns if filled >= set(column.split("+"))]
         return Task(entities, relabelled(self.documents, {entity.id for entity in entities}), columns)

@@ -61,6 +61,9 @@ def test_generated_labels_name_entities_of_their_kb_or_nil(seed, wordnet):
         for before, after in zip(task.documents, smaller.documents, strict=True):
             assert after.mentions()[0].surface.strip()
             assert after.spans[0].gold == tuple(gold for gold in before.spans[0].gold if gold in ids)
+        piece = task.piece(rng)
+        golds = {gold for document in piece.documents for gold in document.spans[0].gold}
+        assert golds and golds <= {entity.id for entity in piece.entities}
         assert 0 < sum(not document.spans[0].gold for document in smaller.documents) < len(task.documents)
 
 
