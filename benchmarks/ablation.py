@@ -12,7 +12,6 @@ import re
 import statistics
 from collections.abc import Iterator
 from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
 import safetensors.numpy
@@ -26,44 +25,45 @@ from kbel_jax.models.bundle import Model
 from kbel_jax.models.ranker import Ranker, RankerConfig
 from kbel_jax.readers.corpus import read_corpus
 from kbel_jax.training.ranker.examples import Examples, all_features, collect_examples, joined
-from kbel_jax.training.ranker.fit import fit, in_kb_accuracy, log_probabilities
+from kbel_jax.training.ranker.fit import fit, hard_examples, in_kb_accuracy
 from kbel_jax.training.ranker.recipe import DefaultConfig, Job
 from kbel_jax.training.ranker.tasks import SourceExamples
 from kbel_jax.training.ranker.variants import thinned
 from kbel_jax.training.workdir import read_manifest
 
 MENTIONS = 1200
+CUTS = ("encoded", "sketched")
 EVIDENCE = {
-    "similarity of vectors": "^similarity|is_read",
+    "similarity of vectors": "^similarity",
     "the rest of the record and the document": "_near|_beside|in_document|telling|conflict|value|record|unexplained",
+    "the meaning of single words": "meant|unmet|swap",
     "prominence": "citations|magnitude|name_count",
     "codes and digits": "code|digits",
 }
 
 
-class Dev(NamedTuple):
-    unread: Examples
-    read: Examples
-
-    def cascade(self, ranker: Ranker, below: float) -> np.ndarray:
-        first = log_probabilities(ranker, self.unread)
-        return np.where(np.exp(first.max(1, keepdims=True)) < below, log_probabilities(ranker, self.read), first)
-
-    def accuracy(self, ranker: Ranker, below: float) -> float:
-        best, targets = self.cascade(ranker, below)[:, :-1].argmax(1), self.read.targets
-        return float(targets[np.arange(len(best)), best][~targets[:, -1]].mean())
+def without_synonyms(linker: Linker, *, sketched: bool) -> Linker:
+    """With one name for each entity, most mentions become paraphrases."""
+    dropped = {attribute for column in linker.index.naming.columns[1:] for attribute in column}
+    entities = [
+        dataclasses.replace(e, attributes={a: values for a, values in e.attributes.items() if a not in dropped})
+        for e in linker.index.entities
+    ]
+    linking = dataclasses.replace(linker.model.linking, sketch_above=0 if sketched else len(entities) * 2)
+    return Linker.from_kb(entities, model=dataclasses.replace(linker.model, linking=linking))
 
 
-def dev_examples(folder: Path, model: Model, features: RankerConfig, cache: Path) -> Dev:
-    paths = [cache / f"{folder.name}-{state}.safetensors" for state in Dev._fields]
-    if not all(path.exists() for path in paths):
+def dev_examples(folder: Path, model: Model, features: RankerConfig, cache: Path, cut: str = "") -> Examples:
+    """`cut` takes the KB's synonyms away, and says whether what is left is "encoded" or "sketched"."""
+    path = cache / f"{folder.name}{cut}.safetensors"
+    if not path.exists():
         linker = Linker.from_kb(folder / "kb.jsonl.gz", model=model)
+        linker = without_synonyms(linker, sketched=cut == "sketched") if cut else linker
         labelled = list(checked_labels(read_corpus(folder / "dev.jsonl.gz"), linker.index.entities))
-        documents = thinned(labelled, MENTIONS, MENTIONS, random.Random(0))
+        examples = collect_examples(linker, thinned(labelled, MENTIONS, MENTIONS, random.Random(0)), features)
         cache.mkdir(exist_ok=True)
-        for read, path in enumerate(paths):
-            safetensors.numpy.save_file(collect_examples(linker, documents, features, read)._asdict(), path)
-    return Dev(*(Examples(**safetensors.numpy.load_file(path)) for path in paths))
+        safetensors.numpy.save_file(examples._asdict(), path)
+    return Examples(**safetensors.numpy.load_file(path))
 
 
 def blanked(examples: Examples, features: RankerConfig, pattern: str) -> Examples:
@@ -75,33 +75,36 @@ def blanked(examples: Examples, features: RankerConfig, pattern: str) -> Example
 
 def rows(workdir: Path, data: Path, steps: int) -> Iterator[list[str]]:
     config = from_dict(DefaultConfig, read_manifest(workdir)["config"])
-    job, below = Job(config, workdir), config.linking.read_below
+    job = Job(config, workdir)
     features = dataclasses.replace(all_features(job.model), width=config.width)
     parts = {name: list(source.training()) for name, source in job.examples.items()}
     unseen = [dev_examples(data / name, job.model, features, workdir / "unseen") for name in UNSEEN]
+    unseen += [dev_examples(data / "ncbi_disease", job.model, features, workdir / "unseen", cut) for cut in CUTS]
 
     def fitted(examples: Examples, seed: int = 0) -> Ranker:
         ranker = Ranker(features, nnx.Rngs(seed))
         fit(ranker, examples, dataclasses.replace(config.fit, steps=steps), seed)
         return ranker
 
-    def row(name: str, ranker: Ranker, sets: list[Dev] = unseen, below: float = below, note: str = "") -> list[str]:
-        scores = [dev.accuracy(ranker, below) for dev in sets]
-        return [name, *(f"{100 * score:.1f}" for score in [*scores, statistics.fmean(scores)]), note]
+    def row(name: str, ranker: Ranker, sets: list[Examples] = unseen, note: str = "") -> list[str]:
+        scores = [in_kb_accuracy(ranker, dev) for dev in sets]
+        scores.insert(len(UNSEEN), statistics.fmean(scores[: len(UNSEEN)]))
+        return [name, *(f"{100 * score:.1f}" for score in scores), note]
 
-    everything = joined([part for source in parts.values() for part in source])
+    everything = hard_examples(joined([part for source in parts.values() for part in source]), features, config.fit, 0)
+    labels = [(name, number == 0) for name, source in parts.items() for number in range(len(source))]
+    sizes = [part.size for source in parts.values() for part in source]
+    origin, is_first = (np.repeat(column, sizes) for column in zip(*labels, strict=True))
     whole = fitted(everything)
     yield row("Everything", whole)
     yield row("Everything, another seed", fitted(everything, 1))
-    yield row("Never reading a sketched KB's names", whole, below=0)
-    yield row("Always reading them", whole, below=2)
     for name, pattern in EVIDENCE.items():
-        sets = [Dev(*(blanked(state, features, pattern) for state in dev)) for dev in unseen]
+        sets = [blanked(dev, features, pattern) for dev in unseen]
         yield row(f"Without {name}", fitted(blanked(everything, features, pattern)), sets)
     sources = {name: source for name, source in job.examples.items() if isinstance(source, SourceExamples)}
-    yield row("Without generated examples", fitted(joined([parts[name][0] for name in sources])))
+    yield row("Without generated examples", fitted(everything.take(is_first & np.isin(origin, list(sources)))))
     for name in parts:
-        ranker, note = fitted(joined([part for other in parts if other != name for part in parts[other]])), ""
+        ranker, note = fitted(everything.take(origin != name)), ""
         if name in sources:
             own = sources[name].validation(config.validation_mentions)
             note = " to ".join(f"{100 * in_kb_accuracy(one, own):.1f}" for one in (whole, ranker))
@@ -114,7 +117,7 @@ def main() -> None:
     parser.add_argument("--data", type=Path, required=True)
     parser.add_argument("--steps", type=int, default=3000)
     args = parser.parse_args()
-    print(f"| | {' | '.join(UNSEEN)} | Mean | On that source's dev |\n{'|---' * 7}|")
+    print(f"| | {' | '.join(UNSEEN)} | Mean | Paraphrases | Sketched | On that source's dev |\n{'|---' * 9}|")
     for cells in rows(args.workdir, args.data, args.steps):
         print(f"| {' | '.join(cells)} |", flush=True)
 

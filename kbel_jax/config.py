@@ -48,8 +48,6 @@ class LinkingConfig:
     candidates: int = 32  # The size of the pool that retrieval hands on.
     lexical: bool = False  # Also retrieve by character n-grams and by words.
     sketch_above: int = 40_000  # Names. A model that has a sketch indexes a larger KB with it.
-    read_depth: int = 16  # In such an index, the retriever reads this many names...
-    read_below: float = 0.9  # ...for mentions whose confidence is below this.
     rerank_depth: int = 32  # The cross-encoder reads this many of the best candidates...
     rerank_below: float = 2.0  # ...of mentions whose confidence is below this. Above 1 means all of them.
 

@@ -34,19 +34,6 @@ def _mention_features(query: Query) -> dict[str, float]:
     }
 
 
-def _similarity_features(pool: Pool) -> Features:
-    """The retriever and the sketch have scales of their own, so a name is set beside others of its kind."""
-    best = [pool.similarities[pool.read == kind].max(initial=0) for kind in (False, True)]
-    gaps = np.where(pool.read, best[1], best[0]) - pool.similarities
-    return {
-        "similarity": pool.similarities,
-        "similarity_gap": 2 * gaps,
-        "similarity_best": np.exp(-25 * gaps) * (pool.read == pool.read.any()),
-        "is_read": pool.read,
-        "pool_is_read": np.full(pool.read.shape, pool.read.any()),
-    }
-
-
 def pool_features(pool: Pool, index: Index, meanings: Meanings) -> tuple[Features, Features]:
     """Features of names, [C, N] each, and of entities, [C] each or one number for all."""
     assert pool.query and index.lexical
@@ -82,8 +69,12 @@ def pool_features(pool: Pool, index: Index, meanings: Meanings) -> tuple[Feature
     unsaid = ((1 - names.covered) * weights)[places]  # [C, N, Q]
     left = unsaid.sum(-1)
     in_words, in_values = ((unsaid * held[:, None]).sum(-1) for held in (records.in_words, records.in_values))
+    gaps = pool.similarities.max(initial=0) - pool.similarities
     name_features = dict(zip(by_name, np.array(list(by_name.values()), np.float32)[:, places], strict=True)) | {
-        **_similarity_features(pool),
+        "similarity": pool.similarities,
+        "similarity_gap": 2 * gaps,
+        "similarity_best": np.exp(-25 * gaps),
+        "is_encoded": np.full(gaps.shape, index.sketch is None),  # The sketch's similarities have a scale of their own.
         "is_shown": np.array([[is_shown(name, row[-1]) for name in row] for row in grid]),
         "unsaid_in_names": (unsaid * records.in_names[:, None]).sum(-1) / (left + 0.02),
         "unsaid_in_record": in_words / (left + 0.02),
@@ -113,11 +104,3 @@ def gather_evidence(
             raise KbelError(f"this model reads the feature {error}, which this kbel lacks. Upgrade kbel.") from error
         present[number, :count] = True
     return Evidence(np.moveaxis(names, 1, -1), np.moveaxis(entities, 1, -1), present)
-
-
-def refresh_similarities(evidence: Evidence, pools: Sequence[Pool], config: RankerConfig) -> None:
-    """Brings the evidence up to date with pools whose names have been read since."""
-    for names, pool in zip(evidence.names, pools, strict=True):
-        for feature, values in _similarity_features(pool).items():
-            if feature in config.name_features:
-                names[: len(pool.rows), :, config.name_features.index(feature)] = values

@@ -1,4 +1,4 @@
-"""From pools to probabilities: cheap evidence ranks every candidate, and a BERT reads those in doubt."""
+"""From pools to probabilities: cheap evidence ranks every candidate, and a cross-encoder reads those in doubt."""
 
 from collections.abc import Sequence
 
@@ -8,9 +8,8 @@ import numpy as np
 from kbel_jax.index.arrays import top
 from kbel_jax.index.index import Index
 from kbel_jax.inputs.tokens import pair
-from kbel_jax.linking.evidence import gather_evidence, refresh_similarities
+from kbel_jax.linking.evidence import gather_evidence
 from kbel_jax.linking.meanings import Meanings
-from kbel_jax.linking.reading import Reading
 from kbel_jax.linking.retrieve import Pool
 from kbel_jax.models.bundle import Model
 from kbel_jax.models.ranker import MASKED, Evidence
@@ -27,7 +26,7 @@ def _normalised(logits: np.ndarray) -> np.ndarray:
 class Reranking:
     def __init__(self, index: Index, model: Model) -> None:
         self._index, self._model = index, model
-        self._read, self._meanings = Reading(index, model), Meanings(index, model)
+        self._meanings = Meanings(index, model)
         self._weights, structure = jax.tree.flatten(model.ranker)
         self._rank = jax.jit(lambda weights, evidence: jax.tree.unflatten(structure, weights)(evidence))
 
@@ -42,24 +41,15 @@ class Reranking:
         scale = COSINE_SCALE if self._model.retriever.network.config.cosine else 1.0
         return np.append(_normalised(scale * pool.similarities.max(1).astype(np.float64)), -np.inf)
 
-    def _scores(self, evidence: Evidence) -> np.ndarray:
-        count = len(evidence.present)
-        # One shape, so one compilation and one rounding.
-        batches = np.arange(count + -count % _RANKER_BATCH).reshape(-1, _RANKER_BATCH) % count
-        pending = [self._rank(self._weights, Evidence(*(part[rows] for part in evidence))) for rows in batches]
-        return np.concatenate(pending, dtype=np.float64)[:count]
-
     def _by_evidence(self, pools: Sequence[Pool], size: int) -> list[np.ndarray]:
         assert self._model.ranker
-        config = self._model.ranker.config
-        evidence = gather_evidence(pools, self._index, self._meanings, config, size)
-        scores = self._scores(evidence)
-        (doubtful,) = (np.exp(scores.max(1)) < self._model.linking.read_below).nonzero()
-        if self._index.sketch and len(doubtful):
-            evidence = Evidence(*(part[doubtful] for part in evidence))
-            refresh_similarities(evidence, self._read([pools[number] for number in doubtful]), config)
-            scores[doubtful] = self._scores(evidence)
-        return [np.append(row[: len(pool.rows)], row[-1]) for row, pool in zip(scores, pools, strict=True)]
+        config, pending = self._model.ranker.config, []
+        for start in range(0, len(pools), _RANKER_BATCH):  # The ranker runs while the next evidence is gathered.
+            evidence = gather_evidence(pools[start : start + _RANKER_BATCH], self._index, self._meanings, config, size)
+            rows = np.arange(_RANKER_BATCH) % len(evidence.present)  # One shape, so one compilation and one rounding.
+            pending.append(self._rank(self._weights, Evidence(*(part[rows] for part in evidence))))
+        scores = np.concatenate(pending, dtype=np.float64)
+        return [np.append(row[: len(pool.rows)], row[-1]) for row, pool in zip(scores, pools, strict=False)]
 
     def _cross_encode(self, mentions: Sequence[Mention], pools: Sequence[Pool], beliefs: list[np.ndarray]) -> None:
         reranker, settings = self._model.reranker, self._model.linking

@@ -29,7 +29,6 @@ class Pool:
     rows: np.ndarray  # [C]
     names: np.ndarray  # [C, NAMES_PER_CANDIDATE]: the two that matched best, and the shown one.
     similarities: np.ndarray  # [C, NAMES_PER_CANDIDATE]: dot products with the mention's vector.
-    read: np.ndarray  # [C, NAMES_PER_CANDIDATE]: True where they are the retriever's, and False where the sketch's.
     query: Query | None  # Absent without a lexical index.
     precedents: np.ndarray | None  # [C, features]; absent if the model remembers no labels.
 
@@ -165,4 +164,4 @@ class Retrieval:
         numbers, back = np.unique(names if self._by_name else rows.repeat(NAMES_PER_CANDIDATE), return_inverse=True)
         similarities = self._index.dense.similarities(vector, numbers)[back].reshape(names.shape)
         precedents = self._precedents.features(query.phrase, rows) if self._precedents and query else None
-        return Pool(rows, names, similarities, np.full(names.shape, self._index.sketch is None), query, precedents)
+        return Pool(rows, names, similarities, query, precedents)

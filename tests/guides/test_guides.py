@@ -20,7 +20,7 @@ from tests.toys import EXAMPLES
 DOCS = EXAMPLES.parent / "docs"
 PAGES = [*sorted((DOCS / "guides").glob("*.md")), DOCS / "python.md"]
 BLOCK = re.compile(r"^```(sh|python)\n(.*?)^```", re.MULTILINE | re.DOTALL)
-LEFT_OUT = re.compile(r"pip install|benchmarks/")
+LEFT_OUT = re.compile(r"pip install|benchmarks[/.]")
 DEFAULT_URL = "http://127.0.0.1:8000"
 
 

@@ -5,7 +5,6 @@ import pytest
 
 from kbel_jax import Linker, Mention
 from kbel_jax.inputs.tokens import Tokens
-from kbel_jax.linking.reading import Reading
 from kbel_jax.models.sketch import Sketch
 from kbel_jax.readers.corpus import read_corpus
 from tests.toys import EXAMPLES
@@ -19,7 +18,7 @@ def with_linking(model, **settings):
 
 @pytest.fixture(scope="module")
 def sketched(default_model):
-    return Linker.from_kb(EXAMPLES / "companies.csv", model=with_linking(default_model, sketch_above=0, read_depth=5))
+    return Linker.from_kb(EXAMPLES / "companies.csv", model=with_linking(default_model, sketch_above=0))
 
 
 @pytest.mark.parametrize("seed", range(3))
@@ -37,24 +36,6 @@ def test_a_sketched_index_encodes_no_name_and_links_as_well(sketched, example_li
     assert (sketched.index.manifest["encoded"], example_linker.index.sketch) == (0, None)
     answers = [link.entity for _, links in sketched.link_documents(DOCUMENTS) for link in links]
     assert answers == [span.gold[0] if span.gold else None for document in DOCUMENTS for span in document.spans]
-
-
-def test_reading_gives_the_retrievers_own_similarities(sketched, example_linker):
-    mentions = [Mention("wind power firm"), Mention("Halcyon")]
-    pools = Reading(sketched.index, sketched.model)(sketched.retrieve(mentions, 16))
-    for mention, pool in zip(mentions, pools, strict=True):
-        dense, retriever = example_linker.index.dense, sketched.model.retriever
-        vector = retriever.encode_mentions(retriever.mention_tokens([mention]))[0]
-        assert len(set(pool.names[pool.read])) == 5
-        assert pool.similarities[pool.read] == pytest.approx(
-            dense.similarities(vector, pool.names[pool.read]), abs=5e-3
-        )
-
-
-def test_only_mentions_in_doubt_are_read(sketched):
-    never = Linker(sketched.index, with_linking(sketched.model, read_below=0))
-    assert sketched.link("Okonta Pharmaceuticals") == never.link("Okonta Pharmaceuticals")
-    assert sketched.link("Halcyon") != never.link("Halcyon")
 
 
 def test_an_index_outlives_a_change_of_the_models_sketch(sketched, tmp_path):

@@ -8,7 +8,6 @@ import numpy as np
 from kbel_jax.linking.evidence import gather_evidence, pool_features
 from kbel_jax.linking.linker import Linker
 from kbel_jax.linking.meanings import Meanings
-from kbel_jax.linking.reading import Reading
 from kbel_jax.models.bundle import Model
 from kbel_jax.models.ranker import Evidence, RankerConfig
 from kbel_jax.records import Document, Mention
@@ -41,30 +40,22 @@ def joined(parts: Sequence[Examples]) -> Examples:
 
 
 def collect_examples(
-    linker: Linker, documents: Iterable[Document], config: RankerConfig, read: float, deleted: float = 0.0
+    linker: Linker, documents: Iterable[Document], config: RankerConfig, deleted: float = 0.0
 ) -> Examples:
-    """`read` is the share of the mentions whose names are read, if the index is sketched.
-
-    A share `deleted` of the mentions comes a second time as NIL, with the right answers taken out of the pool.
-    """
+    """A share `deleted` of the mentions comes a second time as NIL, with the right answers taken out of the pool."""
     labelled = [pair for document in documents for pair in zip(document.mentions(), document.spans or (), strict=True)]
     size, parts, ids = linker.model.linking.candidates, [], linker.index.entities.ids
-    reading, rng = Reading(linker.index, linker.model), np.random.default_rng(0)
-    meanings = Meanings(linker.index, linker.model)
+    meanings, rng = Meanings(linker.index, linker.model), np.random.default_rng(0)
     for start in range(0, len(labelled), _BATCH):
         batch = labelled[start : start + _BATCH]
         pools = linker.retrieve([mention for mention, _ in batch], size)
         golds = [span.gold or () for _, span in batch]
-        for number in (rng.random(len(pools)) < deleted).nonzero()[0] if deleted else ():
+        for number in (rng.random(len(pools)) < deleted).nonzero()[0]:
             if (wrong := ~np.isin(ids.take(pools[number].rows), golds[number])).any():
                 pools.append(pools[number].keeping(wrong))
                 if (precedents := pools[-1].precedents) is not None:
                     precedents[:, :2] = 0  # Nobody has labelled a wording with an entity that the KB lacks.
                 golds.append(())
-        if linker.index.sketch:
-            (chosen,) = (rng.random(len(pools)) < read).nonzero()
-            for number, pool in zip(chosen, reading([pools[number] for number in chosen]), strict=True):
-                pools[number] = pool
         targets = np.zeros((len(pools), size + 1), bool)
         for target, pool, gold in zip(targets, pools, golds, strict=True):
             target[: len(pool.rows)] = [found in gold for found in ids.take(pool.rows)]

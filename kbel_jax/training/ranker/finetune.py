@@ -31,6 +31,7 @@ MOST_MENTIONS = 200_000  # Each takes 30 KB of memory.
 _HELD_OUT = 0.2
 _FOLDS = 4
 _DELETED = 0.15  # Few labels are NIL, and a model that saw none would stop saying it.
+_FEWEST_DELETED = 30  # A share of very few labels would be too few.
 _EPOCHS, _BATCH, _LEARNING_RATE = 12, 32, 1e-3
 _TEMPERATURES = np.geomspace(0.5, 3, 41).round(3).tolist()
 
@@ -162,7 +163,7 @@ def fine_tune(linker: Linker, corpus: Corpus, seed: int = 0) -> Outcome:
     for number, fold in enumerate(folds):  # A fold is linked with the others' labels, as new text will be.
         log.info("gathering evidence, part %d of %d", number + 1, _FOLDS)
         others = Linker(index, remembering(labels[:number] + labels[number + 1 :], start))
-        examples.append(collect_examples(others, fold, start.config, read=0.5, deleted=_DELETED))
+        examples.append(collect_examples(others, fold, start.config, deleted=max(_DELETED, _FEWEST_DELETED / mentions)))
     log.info("training and calibrating")
     ranker = _fitted(start, joined(examples), seed)
     ranker.config = _recalibrated(start, examples, seed)

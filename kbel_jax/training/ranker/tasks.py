@@ -28,7 +28,6 @@ from kbel_jax.training.ranker.variants import Task, make_variant, thinned
 
 _REPEATS = 3
 _DELETED = (0.05, 0.15, 0.3)  # Shares of the answers, taken in turn: a user's KB may lack few or many.
-_READ = 0.4  # The share of a sketched KB's mentions whose names are read. The ranker meets both kinds.
 
 log = logging.getLogger(__name__)
 
@@ -87,8 +86,8 @@ class _Kept:
             log.info("%s %s: %d examples", self._name, name, examples.size)
         return Examples(**safetensors.numpy.load_file(path))
 
-    def _collected(self, index: Index, documents: list[Document], read: float = _READ) -> Examples:
-        return collect_examples(Linker(index, self._model), documents, self._features, read)
+    def _collected(self, index: Index, documents: list[Document]) -> Examples:
+        return collect_examples(Linker(index, self._model), documents, self._features)
 
     def _solved(self, make: Make, config: VariantConfig, first: int, name: str, rng: random.Random) -> Examples:
         parts = []
@@ -182,6 +181,6 @@ class SourceExamples(_Kept):
 
     def validation(self, count: int) -> Examples:
         def make(_: str, rng: random.Random) -> Examples:
-            return self._collected(self._index, thinned(self._labelled("dev"), _REPEATS, count, rng), read=1)
+            return self._collected(self._index, thinned(self._labelled("dev"), _REPEATS, count, rng))
 
         return self._kept("dev", make)

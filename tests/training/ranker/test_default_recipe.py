@@ -81,7 +81,7 @@ def test_the_recipe_trains_a_model_that_links_a_new_kb(wordnet, lexical_model, t
     config = recipe.DefaultConfig(
         folders=recipe.Folders(data=str(tmp_path), wordnet=str(wordnet)),
         retriever=lexical_model.retriever.network.config,
-        linking=LinkingConfig(candidates=24, lexical=True, read_depth=2),
+        linking=LinkingConfig(candidates=24, lexical=True),
         sources=(SourceConfig(name="bodies", real=60, synonyms=True, variants=(variant,)),),
         glossaries=(VariantConfig(size=60, generated=10, sketched=True),),
         sketch=SketchConfig(size=16, steps=30, batch_size=32),

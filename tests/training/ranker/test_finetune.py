@@ -40,7 +40,7 @@ def test_widening_leaves_the_ranking_as_it_was(tuned, example_linker):
     first.config = dataclasses.replace(first.config, nil_bias=0.0, missed=0.0)
     linker, wider = Linker(example_linker.index, tuned), finetune._widened(first)
     before, after = (
-        log_probabilities(ranker, collect_examples(linker, read_corpus(LABELLED), ranker.config, 0))
+        log_probabilities(ranker, collect_examples(linker, read_corpus(LABELLED), ranker.config))
         for ranker in (first, wider)
     )
     assert after == pytest.approx(before, abs=1e-2)
