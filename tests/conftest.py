@@ -143,3 +143,8 @@ def toy(toy_run):
 
     with quick_compilation():
         yield toy_run
+
+
+def pytest_make_parametrize_id(val):
+    """A file's bytes may hold the time, and parallel workers must give each test the same name."""
+    return "bytes" if isinstance(val, bytes) else None
