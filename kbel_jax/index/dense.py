@@ -3,6 +3,7 @@
 import contextlib
 import functools
 import importlib.util
+import itertools
 import math
 import mmap
 import os
@@ -20,6 +21,9 @@ from kbel_jax.index.arrays import top
 EXACT_UP_TO = 150_000  # Vectors. Below this, training ScaNN costs more than it saves.
 _SHARD_VALUES = 100_000_000  # ScaNN trains on float32 copies, so a large KB is split to bound its memory.
 _SHORTLIST, _MARGIN = 3, 128  # ScaNN's rough scores pick 3k + 128 for k wanted, which are then scored exactly.
+# Real names do not cluster well: a quarter of ScaNN's leaves holds only 86% of the nearest. So a search reads all of
+# them while that is at most this many values, and a shrinking share, down to a quarter, beyond.
+_READ_VALUES = 200_000_000
 _BLOCK = 32_768
 _RESIDENT_BYTES = 1 << 30  # On a CPU, exact search keeps up to this much in memory and streams the rest from disk.
 
@@ -53,14 +57,18 @@ def _release(vectors: np.ndarray) -> None:
         base.madvise(mmap.MADV_DONTNEED)
 
 
+def _leaves(vectors: int) -> int:
+    return round(math.sqrt(vectors))
+
+
 def _write_shard(vectors: np.ndarray, rows: slice, folder: Path) -> None:
     shard = vectors[rows].astype(np.float32)
     _release(vectors)
-    leaves = round(math.sqrt(len(shard)))
+    leaves = _leaves(len(shard))
     builder = (
         _scann()
         .builder(shard, 32, "dot_product")
-        .tree(leaves, max(leaves // 4, min(leaves, 32)), 40 * leaves, training_iterations=6, spherical=True)
+        .tree(leaves, leaves, 40 * leaves, training_iterations=6, spherical=True)
         .score_ah(2, anisotropic_quantization_threshold=float("nan"), training_sample_size=8000)
     )
     with _silenced():
@@ -122,15 +130,14 @@ class DenseSearch:
         """For each query, the numbers and scores of its nearest vectors, best first; ties go to the lower number."""
         if not len(queries):
             return []
-        wanted = count * _SHORTLIST + _MARGIN if self._shards else count
-        found = self._approximate(queries, wanted) if self._shards else self._exact(queries, wanted)
+        found = self._approximate(queries, count) if self._shards else self._exact(queries, count)
         all_numbers, all_scores = (np.concatenate(part, axis=1) for part in zip(*found, strict=True))
         results = []
         for query, numbers, scores in zip(queries, all_numbers, all_scores, strict=True):
             real = np.isfinite(scores)
             numbers, scores = numbers[real], scores[real]
             if self._shards:
-                numbers = np.sort(numbers[top(scores, wanted)])
+                numbers = np.sort(numbers)
                 scores = self.similarities(query, numbers)
             best = top(scores, count)
             results.append((numbers[best], scores[best]))
@@ -139,8 +146,16 @@ class DenseSearch:
         return results
 
     def _approximate(self, queries: np.ndarray, count: int) -> list[tuple[np.ndarray, np.ndarray]]:
-        found = {start: shard.search_batched_parallel(queries, count) for start, shard in self._shards.items()}
-        return [(numbers.astype(np.int64) + start, scores) for start, (numbers, scores) in found.items()]
+        # Rough scores have a bias of their own in each shard, so none can speak for another. Every shard is a sample
+        # of the KB, and so gives its even share of the shortlist, with room for chance.
+        shortlist = count * _SHORTLIST + _MARGIN
+        share = min(shortlist, 2 * shortlist // len(self._shards) + 16)
+        read, found = np.clip(_READ_VALUES / self.vectors.size, 0.25, 1), []
+        for start, end in itertools.pairwise([*self._shards, len(self.vectors)]):
+            leaves = max(1, int(read * _leaves(end - start)))
+            numbers, scores = self._shards[start].search_batched_parallel(queries, share, leaves_to_search=leaves)
+            found.append((numbers.astype(np.int64) + start, scores))
+        return found
 
     def _exact(self, queries: np.ndarray, count: int) -> list[tuple[np.ndarray, np.ndarray]]:
         # Shapes come from a short list, to bound compilations.

@@ -87,3 +87,18 @@ def test_scann_shards_agree_with_exact_search_after_a_move(tmp_path, monkeypatch
     assert capfd.readouterr().err == ""
     monkeypatch.setattr(dense, "_scann", lambda: None)  # As on a platform that has no wheel.
     assert recall(dense.DenseSearch.open(vectors, moved, starts), vectors, queries) == 1
+
+
+def test_one_shards_rough_scores_do_not_crowd_out_anothers():
+    class Shard:
+        def __init__(self, vectors, bias):
+            self.vectors, self.bias = vectors.astype(np.float32), bias
+
+        def search_batched_parallel(self, queries, count, leaves_to_search):
+            scores = queries @ self.vectors.T
+            numbers = np.argsort(-scores)[:, :count]
+            return numbers, np.take_along_axis(scores, numbers, 1) + self.bias
+
+    vectors, queries = clustered(4000, 1).astype(np.float16), clustered(20, 2)
+    shards = {start: Shard(vectors[start : start + 500], start) for start in range(0, 4000, 500)}
+    assert recall(dense.DenseSearch(vectors, shards), vectors, queries) == 1
