@@ -64,9 +64,9 @@ class PostingsBuilder:
 
     def finish(self) -> Postings:
         keys = np.sort(np.concatenate([distinct for distinct, _ in self._chunks]))
-        keys = keys[np.append(True, keys[1:] != keys[:-1])[: len(keys)]]
+        keys = keys[np.append([True], keys[1:] != keys[:-1])[: len(keys)]]
         values = [keys.searchsorted(distinct).astype(np.int32)[places] for distinct, places in self._chunks]
         self._chunks.clear()
         terms = Ragged(np.concatenate(values), starts_of(np.concatenate(self._lengths)))
         rows = terms.transposed(len(keys))
-        return Postings(keys, terms, rows, inverse_frequency(np.append(np.diff(rows.starts), 0), len(terms)))
+        return Postings(keys, terms, rows, inverse_frequency(np.append(np.diff(rows.starts), [0]), len(terms)))

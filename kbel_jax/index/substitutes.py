@@ -67,5 +67,5 @@ class Substitutes(Arrays):
         bounds = self.pairs.searchsorted(np.column_stack([ours << _HALF, ours << _HALF | np.uint64(0xFFFFFFFF)]))
         for row, key, (start, end) in zip(result, ours, bounds.tolist(), strict=True):
             if start < end:
-                row[:] = np.append(self.strengths[start:end], 0)[find(self.pairs[start:end], key << _HALF | theirs)]
+                row[:] = np.append(self.strengths[start:end], [0])[find(self.pairs[start:end], key << _HALF | theirs)]
         return result

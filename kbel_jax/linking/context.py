@@ -53,7 +53,7 @@ class Context:
         self.terms, self.starts, self.ends = terms[known], starts[known], ends[known]
         lower = np.array([chunk[0].islower() for chunk in chunks], bool).repeat(np.diff(self._first_words))
         self.marked = ~lower[self.starts]  # Capitalised, or a number: more likely meant as a value.
-        rarity = np.append(0, tokenizer.rarity(self.words).cumsum())
+        rarity = np.append([0], tokenizer.rarity(self.words).cumsum())
         self.rarity = np.minimum(rarity[self.ends] - rarity[self.starts], 1.0)
         self.distinct, first = np.unique(self.terms, return_index=True)
         self.distinct_rarity = self.rarity[first]

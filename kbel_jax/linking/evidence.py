@@ -46,11 +46,11 @@ def pool_features(pool: Pool, index: Index, meanings: Meanings) -> tuple[Feature
     )
 
     # The words of a name that the mention lacks may be close by, or elsewhere in the document.
-    distance = np.append(query.distance, 1000)[find(query.terms, names.terms)]
+    distance = np.append(query.distance, [1000])[find(query.terms, names.terms)]
     elsewhere = find(context.distinct, names.terms) >= 0
     lacking = names.missing.sum(1) + 0.02
     whole = index.lexical.records.postings.lookup(index.lexical.names.phrases(distinct))
-    whole_distance = np.append(query.distance, 1000)[find(query.terms, whole)]
+    whole_distance = np.append(query.distance, [1000])[find(query.terms, whole)]
     by_name = names.features | {
         "missing_beside": (names.missing * (distance <= 3)).sum(1) / lacking,
         "missing_near": (names.missing * (distance < 1000)).sum(1) / lacking,

@@ -105,7 +105,7 @@ class NameMatcher:
             keys = np.array([key for one in spelled for key in one], np.uint64)
             firsts = starts_of(list(map(len, spelled)))
             known = np.diff(firsts) > 0
-            starts, passable = known.nonzero()[0], np.append(known | joins, False)
+            starts, passable = known.nonzero()[0], np.append(known | joins, [False])
             for extra in range(2 * self._longest):
                 starts = starts[passable[starts + extra]]  # A run ends at the first word that no name has.
                 if not len(starts):

@@ -84,7 +84,7 @@ def compare_names(phrase: Phrase, written: Phrase, names: np.ndarray, index: Ind
     spellings = search.vocabulary.take(numbers)
     terms = records.word_terms[numbers]
     ours = word_weights(phrase.idf, phrase.rarity)  # [Q]
-    theirs = np.append(word_weights(records.postings.idf[terms], search.word_rarity[numbers]), 0)[grid]  # [M, L]
+    theirs = np.append(word_weights(records.postings.idf[terms], search.word_rarity[numbers]), [0])[grid]  # [M, L]
 
     likeness = np.zeros((len(numbers) + 1, len(phrase.words)), np.float32)
     substitutes = search.substitutes.among(phrase.keys, search.word_keys[numbers])
@@ -194,4 +194,4 @@ def compare_names(phrase: Phrase, written: Phrase, names: np.ndarray, index: Ind
         "name_length": np.log(lengths) / 2,
         "name_owners": np.log(index.names.owners.lengths(names)) / 3,
     }
-    return NameEvidence(features, covered, missing, np.append(terms, -1)[grid], texts)
+    return NameEvidence(features, covered, missing, np.append(terms, [-1])[grid], texts)

@@ -39,9 +39,9 @@ def compare_records(query: Query, rows: np.ndarray, index: Index) -> RecordEvide
         in_document[kept],
         near[kept],
     )
-    distance = np.append(query.distance, 1000)[near]
+    distance = np.append(query.distance, [1000])[near]
     is_value, is_name = postings.keys[terms] >> np.uint64(32) > 0, slots == NAME
-    marked = np.append(query.marked, False)[near]
+    marked = np.append(query.marked, [False])[near]
     rarity = context.distinct_rarity[in_document]
     weight = (0.1 + postings.idf[terms]) * rarity
     # A term that many candidates share does little to tell them apart.

@@ -39,7 +39,7 @@ class Reranking:
 
     def _by_retriever(self, pool: Pool) -> np.ndarray:
         scale = COSINE_SCALE if self._model.retriever.network.config.cosine else 1.0
-        return np.append(_normalised(scale * pool.similarities.max(1).astype(np.float64)), -np.inf)
+        return np.append(_normalised(scale * pool.similarities.max(1).astype(np.float64)), [-np.inf])
 
     def _by_evidence(self, pools: Sequence[Pool], size: int) -> list[np.ndarray]:
         assert self._model.ranker

@@ -55,7 +55,7 @@ def _best(hits: Hits, count: int) -> Hits:
 
 
 def _score_of(rows: np.ndarray, hits: Hits) -> np.ndarray:
-    return np.append(hits[1], 0)[find(hits[0], rows)]
+    return np.append(hits[1], [0])[find(hits[0], rows)]
 
 
 class Retrieval:
@@ -124,8 +124,8 @@ class Retrieval:
         rows, which = _allowed((rows, which), scope.rows)
         order = np.lexsort((-np.maximum(scores, 0).sum(1)[which], rows))
         rows, which = rows[order], which[order]
-        (first,) = np.append(True, rows[1:] != rows[:-1]).nonzero()
-        second = np.minimum(first + 1, np.append(first[1:], len(rows)) - 1)
+        (first,) = np.append([True], rows[1:] != rows[:-1]).nonzero()
+        second = np.minimum(first + 1, np.append(first[1:], [len(rows)]) - 1)
         best_two = np.column_stack([names[which[first]], names[which[second]]])
         return _Matches(rows[first], np.maximum.reduceat(scores[which], first), best_two)
 
