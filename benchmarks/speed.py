@@ -71,7 +71,7 @@ class Comparisons:
 
     @functools.cached_property
     def _settings(self) -> str:
-        trial = {"pairs": self._text_pairs("ncbi_disease")[:64], "names": self._names("ncbi_disease")[:512]}
+        trial = {"pairs": self._text_pairs("ncbi_disease")[:32], "names": self._names("ncbi_disease")[:256]}
         chosen = run(self._python, "benchmarks/peers/pipeline.py", "settings", self._file("trial.json", trial)).result
         show(work="the peer's fastest settings", **chosen)
         return json.dumps(chosen)

@@ -62,7 +62,7 @@ def _runtimes(backbone: str, folder: Path, example: Batch) -> Iterator[tuple[str
         FirstState(backbone, attn_implementation="eager").eval(),
         tuple(map(torch.from_numpy, example.values())),
         plain,
-        input_names=INPUTS,
+        input_names=list(INPUTS),
         dynamic_axes={name: {0: "batch", 1: "tokens"} for name in INPUTS},
         dynamo=False,
     )

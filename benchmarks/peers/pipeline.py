@@ -55,7 +55,7 @@ def main(task: str, file: str, chosen: str = "{}") -> Any:
     data, settings = json.loads(Path(file).read_bytes()), json.loads(chosen)
     if task == "settings":
         return {
-            "rerank": _fastest(_reranker, data["pairs"], (4, 16, 64)),
+            "rerank": _fastest(_reranker, data["pairs"], (4, 16, 32)),
             "embed": _fastest(_encoder, data["names"], (64, 256)),
         }
     if task == "rerank":
