@@ -1,10 +1,9 @@
 """Running one side of a comparison in a process of its own, which makes its time and memory its own too."""
 
 import json
-import os
+import resource
 import subprocess
 import sys
-import tempfile
 import time
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -24,16 +23,12 @@ class Run(NamedTuple):
 
 
 def run(*command: object) -> Run:
-    with tempfile.TemporaryFile("w+") as output, tempfile.TemporaryFile("w+") as log:
-        started = time.perf_counter()
-        process = subprocess.Popen(list(map(str, command)), stdout=output, stderr=log, cwd=ROOT)
-        _, status, usage = os.wait4(process.pid, 0)
-        seconds, process.returncode = time.perf_counter() - started, os.waitstatus_to_exitcode(status)
-        output.seek(0)
-        log.seek(0)
-        if process.returncode:
-            raise SystemExit(f"{log.read()[-3000:]}\n{process.args} ended with status {process.returncode}")
-        return Run(seconds, usage.ru_maxrss / (1e9 if sys.platform == "darwin" else 1e9 / 1024), output.read())
+    # A child's peak memory starts at its parent's, so a small process stands between.
+    done = subprocess.run([sys.executable, __file__, *map(str, command)], capture_output=True, text=True, cwd=ROOT)
+    if done.returncode:
+        raise SystemExit(f"{done.stderr[-3000:]}\n{command} ended with status {done.returncode}")
+    output, _, figures = done.stdout.rstrip().rpartition("\n")
+    return Run(*json.loads(figures), output)
 
 
 def kbel(*words: object) -> Run:
@@ -43,3 +38,11 @@ def kbel(*words: object) -> Run:
 def show(**figures: object) -> None:
     rounded = {name: float(f"{value:.3g}") if isinstance(value, float) else value for name, value in figures.items()}
     print(json.dumps(rounded), flush=True)
+
+
+if __name__ == "__main__":
+    started = time.perf_counter()
+    status = subprocess.call(sys.argv[1:])
+    peak = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
+    print(json.dumps([time.perf_counter() - started, peak / 1e9]))
+    sys.exit(status)

@@ -14,7 +14,7 @@ from kbel_jax.inputs.tokens import TokenBatch, Tokens, pad
 from kbel_jax.models.bert import Compute
 from kbel_jax.models.hardware import choose_precision, use_compilation_cache
 
-# Each length compiles for two batch sizes at most: a full batch, and a small one for what is left over.
+# Each length compiles for three batch sizes at most: a full batch, a small one for what is left, and a lone call.
 BUCKETS = (4, 5, 6, 8, 10, 12, 16, 20, 24, 32, 40, 48, 64, 80, 96, 112, 128, 160, 192, 224, 256, 384, 512)
 _CPU_TOKENS = 1024  # Activations of this many tokens stay in cache.
 _ACCELERATOR_TOKENS = 32768
@@ -59,6 +59,7 @@ class Runner:
         for length, numbers in members.items():
             full = self._tokens // length * self._devices
             small = max(1, self._tokens // length // _SMALL_BATCH) * self._devices
+            small = self._devices if len(sequences) == 1 else small
             start = 0
             while start < len(numbers):
                 rows = full if len(numbers) - start > full // 2 else small
