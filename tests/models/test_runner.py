@@ -23,5 +23,5 @@ def test_results_keep_their_order_whatever_the_batch_and_shapes_are_few(tiny_ber
     expected = network.entities(pad(sequences, 32), Compute())
     for count in (200, 1, 37, 90):
         np.testing.assert_allclose(run(sequences[:count]), expected[:count], atol=1e-5)
-    assert len(set(shapes)) <= 6  # Three lengths, in two batch sizes.
+    assert len(set(shapes)) <= 7  # Three lengths in two batch sizes, and the lone sequence.
     assert run([]).shape == (0, 32)
