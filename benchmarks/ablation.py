@@ -24,7 +24,7 @@ from kbel_jax.evaluation.labels import checked_labels
 from kbel_jax.models.bundle import Model
 from kbel_jax.models.ranker import Ranker, RankerConfig
 from kbel_jax.readers.corpus import read_corpus
-from kbel_jax.training.ranker.examples import Examples, all_features, collect_examples, joined
+from kbel_jax.training.ranker.examples import Examples, collect_examples, joined
 from kbel_jax.training.ranker.fit import fit, hard_examples, in_kb_accuracy
 from kbel_jax.training.ranker.recipe import DefaultConfig, Job
 from kbel_jax.training.ranker.tasks import SourceExamples
@@ -76,7 +76,7 @@ def blanked(examples: Examples, features: RankerConfig, pattern: str) -> Example
 def rows(workdir: Path, data: Path, steps: int) -> Iterator[list[str]]:
     config = from_dict(DefaultConfig, read_manifest(workdir)["config"])
     job = Job(config, workdir)
-    features = dataclasses.replace(all_features(job.model), width=config.width)
+    features = job.features
     parts = {name: list(source.training()) for name, source in job.examples.items()}
     unseen = [dev_examples(data / name, job.model, features, workdir / "unseen") for name in UNSEEN]
     unseen += [dev_examples(data / "ncbi_disease", job.model, features, workdir / "unseen", cut) for cut in CUTS]

@@ -22,6 +22,10 @@ class Run(NamedTuple):
         return json.loads(self.output.splitlines()[-1])
 
 
+def peak_gb(who: int = resource.RUSAGE_SELF) -> float:
+    return resource.getrusage(who).ru_maxrss * (1 if sys.platform == "darwin" else 1024) / 1e9
+
+
 def run(*command: object) -> Run:
     # A child's peak memory starts at its parent's, so a small process stands between.
     done = subprocess.run([sys.executable, __file__, *map(str, command)], capture_output=True, text=True, cwd=ROOT)
@@ -43,6 +47,5 @@ def show(**figures: object) -> None:
 if __name__ == "__main__":
     started = time.perf_counter()
     status = subprocess.call(sys.argv[1:])
-    peak = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
-    print(json.dumps([time.perf_counter() - started, peak / 1e9]))
+    print(json.dumps([time.perf_counter() - started, peak_gb(resource.RUSAGE_CHILDREN)]))
     sys.exit(status)

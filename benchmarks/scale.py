@@ -10,7 +10,6 @@ import argparse
 import itertools
 import json
 import random
-import resource
 import sys
 import tempfile
 import time
@@ -20,7 +19,7 @@ from typing import Any
 
 import numpy as np
 
-from benchmarks.processes import kbel, run, show
+from benchmarks.processes import kbel, peak_gb, run, show
 
 SYLLABLES = [onset + vowel for onset in "b c d f g h k l m n p r s t v br st tr".split() for vowel in "aeiou"]  # noqa: SIM905
 KINDS = ["Institute", "Works", "Mill", "School", "Trust", "Foods", "Bank", "Clinic", "Press", "Motors"]
@@ -92,8 +91,7 @@ def _show_recall(search: Any, queries: np.ndarray, exact: Iterable[np.ndarray]) 
     found = search.search(queries, 32)
     rate = len(queries) / (time.perf_counter() - started)
     recall = np.mean([(scores >= least - 1e-5).sum() / 32 for (_, scores), least in zip(found, exact, strict=True)])
-    peak_gb = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024 / 1e9
-    show(work=f"search {search.vectors.shape}", recall=f"{recall:.4f}", queries_per_second=rate, peak_gb=peak_gb)
+    show(work=f"search {search.vectors.shape}", recall=f"{recall:.4f}", queries_per_second=rate, peak_gb=peak_gb())
 
 
 def vectors(args: argparse.Namespace, scratch: Path) -> None:

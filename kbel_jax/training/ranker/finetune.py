@@ -152,12 +152,12 @@ def fine_tune(linker: Linker, corpus: Corpus, seed: int = 0) -> Outcome:
             raise KbelError(f"{corpus.name}: there are over {MOST_MENTIONS:,} mentions. Train on a sample of them.")
     folds, held_out = _split(documents, corpus.name, seed)
     start, labels = _widened(model.ranker), [_labels(linker, fold) for fold in folds]
+    held_labels = _labels(linker, held_out)
+    # Labels that an earlier run remembered may be given again, and then neither count twice nor leak.
+    earlier = (model.memory or Memory()).counts - sum(labels, held_labels)
 
     def remembering(parts: Sequence[Counter[Label]], ranker: Ranker) -> Model:
-        earlier = model.memory.counts if model.memory else Counter[Label]()
-        # Labels that an earlier run remembered may be given again, and then neither count twice nor leak.
-        again = sum(labels, _labels(linker, held_out)) if earlier else Counter[Label]()
-        return dataclasses.replace(model, ranker=ranker, memory=Memory(sum(parts, earlier - again)))
+        return dataclasses.replace(model, ranker=ranker, memory=Memory(sum(parts, earlier)))
 
     examples = []
     for number, fold in enumerate(folds):  # A fold is linked with the others' labels, as new text will be.
@@ -173,5 +173,5 @@ def fine_tune(linker: Linker, corpus: Corpus, seed: int = 0) -> Outcome:
     improved = all(
         getattr(after.metrics, figure).right >= getattr(before.metrics, figure).right for figure in ("overall", "in_kb")
     )
-    tuned = remembering([*labels, _labels(linker, held_out)], ranker)
+    tuned = remembering([*labels, held_labels], ranker)
     return Outcome(tuned if improved else model, improved, before, after, sum(map(_count, folds)), held_out)

@@ -17,7 +17,7 @@ from kbel_jax.errors import KbelError
 from kbel_jax.index.build import naming_of
 from kbel_jax.inputs.entities import by_frequency, count_attributes
 from kbel_jax.models.bundle import Model
-from kbel_jax.models.ranker import Ranker
+from kbel_jax.models.ranker import Ranker, RankerConfig
 from kbel_jax.models.sketch import FILE, Sketch
 from kbel_jax.models.stages import RetrieverStage
 from kbel_jax.readers.kb import read_kb
@@ -94,9 +94,14 @@ class Job:
         return Model(retriever=retriever, sketch=Sketch.load(folder), linking=config.linking)
 
     @functools.cached_property
+    def features(self) -> RankerConfig:
+        """One uncalibrated member that reads every feature."""
+        return dataclasses.replace(all_features(self.model), width=self._config.width)
+
+    @functools.cached_property
     def examples(self) -> dict[str, SourceExamples | GlossaryExamples]:
         config = self._config
-        shared = self.model, all_features(self.model), self._workdir / "examples", config.seed
+        shared = self.model, self.features, self._workdir / "examples", config.seed
         made: dict[str, SourceExamples | GlossaryExamples] = {
             source.name: SourceExamples(source, config.folders.data, *shared) for source in config.sources
         }
@@ -116,8 +121,9 @@ class Job:
             figures = {name: in_kb_accuracy(ranker, examples) for name, examples in held_out.items()}
             return {"accuracy": statistics.fmean(figures.values()), **figures}
 
-        features = dataclasses.replace(all_features(self.model), width=config.width, members=config.members)
-        features = dataclasses.replace(features, nil_bias=config.nil_bias, missed=config.missed)
+        features = dataclasses.replace(
+            self.features, members=config.members, nil_bias=config.nil_bias, missed=config.missed
+        )
         training = hard_examples(training, features, config.fit, config.seed)
         ranker = Ranker(features, nnx.Rngs(config.seed))
         fit(ranker, training, config.fit, config.seed, validate=validate, workdir=self._workdir)
