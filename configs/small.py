@@ -23,6 +23,7 @@ from kbel_jax.training.optimizer import OptimizerConfig
 from kbel_jax.training.sweep.config import TestSet
 
 SEEDS = (0, 1, 2)
+TEST_CANDIDATES = {"westeros": 8, "ror_affiliations": 32}  # More where the retriever is weak.
 
 
 def _dataset(name: str, documents: int, validation_documents: int = 0, entities: int = 0) -> DatasetConfig:
@@ -37,21 +38,25 @@ def _dataset(name: str, documents: int, validation_documents: int = 0, entities:
 
 def tests(*names: str) -> dict[str, TestSet]:
     return {
-        name: TestSet(kb=KbConfig(path=f"{name}/kb.jsonl.gz"), corpus=CorpusConfig(path=f"{name}/sample.jsonl.gz"))
+        name: TestSet(
+            kb=KbConfig(path=f"{name}/kb.jsonl.gz"),
+            corpus=CorpusConfig(path=f"{name}/sample.jsonl.gz"),
+            candidates=TEST_CANDIDATES[name],
+        )
         for name in names
     }
 
 
 SMALL = TrainConfig(
     datasets={
-        "wikidata_open": _dataset("wikidata_open", 4000, validation_documents=150, entities=12_000),
-        "toponyms": _dataset("toponyms", 250, entities=4000),
-        "westeros": _dataset("westeros", 500),
+        "wikidata_open": _dataset("wikidata_open", 4000, validation_documents=150),
+        "toponyms": _dataset("toponyms", 150, entities=20_000),
+        "westeros": _dataset("westeros", 1300),
     },
     retriever=RetrieverTraining(
         model=RetrieverConfig(
             backbone="sentence-transformers/paraphrase-MiniLM-L3-v2",
-            text=TextConfig(style="sep", mention_tokens=16, entity_tokens=16),
+            text=TextConfig(style="sep", mention_tokens=32, entity_tokens=32),
         ),
         datasets=("wikidata_open",),
         epochs=1,
@@ -62,13 +67,13 @@ SMALL = TrainConfig(
     ),
     reranker=RerankerTraining(
         model=RerankerConfig(
-            backbone="cross-encoder/ms-marco-MiniLM-L2-v2", text=TextConfig(mention_tokens=16, entity_tokens=40)
+            backbone="cross-encoder/ms-marco-MiniLM-L2-v2", text=TextConfig(mention_tokens=32, entity_tokens=128)
         ),
         datasets=("wikidata_open",),
-        epochs=0.2,
+        epochs=1,
         batch_size=4,
         freeze_words=True,
-        optimizer=OptimizerConfig(learning_rate=5e-5, warmup_epochs=0.02),
+        optimizer=OptimizerConfig(learning_rate=5e-5),
         regularisers=Regularisers(oov_rate=P_DROP, shuffle=True),
     ),
     linking=LinkingConfig(candidates=4, rerank_depth=4),

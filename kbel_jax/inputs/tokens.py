@@ -22,6 +22,7 @@ class TokenBatch(NamedTuple):
     mask: Any  # True on real tokens.
     mention: Any  # True on the mention's tokens.
     segment: Any  # True on the entity's side of a pair.
+    kept: Any = None  # [G, M], if the batch is packed: see `models/packing.py`.
 
 
 def pad(sequences: Sequence[Tokens], length: int, rows: int | None = None) -> TokenBatch:

@@ -8,6 +8,7 @@ import jax
 import numpy as np
 
 from kbel_jax.inputs.tokens import TokenBatch
+from kbel_jax.models.packing import packed
 from kbel_jax.training.config import StageTraining
 
 
@@ -27,6 +28,21 @@ def batch_stream(
     return stream.batch(settings.batch_size, batch_fn=list).random_map(make_batch)[:steps]
 
 
+def _dealt(array: Any, parts: int) -> Any:
+    """Part p takes rows p, p + parts and so on, which keeps each part on all the devices."""
+    return array.reshape(-1, parts, *array.shape[1:]).swapaxes(0, 1)
+
+
+def _gathered(array: Any) -> Any:
+    return array.swapaxes(0, 1).reshape(-1, *array.shape[2:])
+
+
+def packed_in_parts(batch: TokenBatch, parts: int) -> TokenBatch:
+    """Packs each of the parts that `in_parts` will make."""
+    kept = packed(batch._replace(mask=np.concatenate(_dealt(batch.mask, parts))), parts).kept
+    return batch if kept is None else batch._replace(kept=_gathered(kept.reshape(parts, -1, kept.shape[1])))
+
+
 def in_parts(
     encode: Callable[[TokenBatch, jax.Array], jax.Array], batch: TokenBatch, key: jax.Array, parts: int
 ) -> jax.Array:
@@ -36,7 +52,5 @@ def in_parts(
     """
     if parts == 1:
         return encode(batch, key)
-    # Part p takes rows p, p + parts and so on, which keeps each part on all the devices.
-    split = jax.tree.map(lambda array: array.reshape(-1, parts, *array.shape[1:]).swapaxes(0, 1), batch)
-    results = jax.lax.map(jax.checkpoint(lambda part: encode(*part)), (split, jax.random.split(key, parts)))
-    return results.swapaxes(0, 1).reshape(-1, *results.shape[2:])
+    split = jax.tree.map(lambda array: _dealt(array, parts), batch)
+    return _gathered(jax.lax.map(jax.checkpoint(lambda part: encode(*part)), (split, jax.random.split(key, parts))))

@@ -12,6 +12,7 @@ import numpy as np
 
 from kbel_jax.cluster.hosts import shared_out
 from kbel_jax.inputs.tokens import TokenBatch, Tokens, pad, pair
+from kbel_jax.models.packing import packed
 from kbel_jax.models.reranker import Reranker
 from kbel_jax.models.stages import RerankerStage
 from kbel_jax.training.config import TrainConfig
@@ -59,7 +60,8 @@ class RerankerObjective(Objective[RerankerStage]):
             example = self.datasets[d].train.examples[m]
             pairs += _pairs(spelling.mention(example), rows, functools.partial(spelling.visit, rng=rng))
             gold.append(np.isin(rows, example.gold))
-        return Batch(pad(pairs, self._length), np.array(gold), np.array([self._priors[d][m] for d, m in examples]))
+        tokens = packed(pad(pairs, self._length), self.settings.micro_batches)
+        return Batch(tokens, np.array(gold), np.array([self._priors[d][m] for d, m in examples]))
 
     def largest_batch(self) -> Batch:
         gold = np.ones((self.settings.batch_size, self.config.linking.rerank_depth), bool)

@@ -17,7 +17,7 @@ from kbel_jax.inputs.tokens import TokenBatch, Tokens, pad
 from kbel_jax.linking.rerank import COSINE_SCALE
 from kbel_jax.models.retriever import Retriever
 from kbel_jax.models.stages import RetrieverStage
-from kbel_jax.training.batches import in_parts
+from kbel_jax.training.batches import in_parts, packed_in_parts
 from kbel_jax.training.config import TrainConfig
 from kbel_jax.training.data.candidates import EMPTY, Candidates
 from kbel_jax.training.data.datasets import Dataset, Example
@@ -74,7 +74,9 @@ class RetrieverObjective(Objective[RetrieverStage]):
 
     def _arrays(self, mentions: Sequence[Tokens], entities: Sequence[Tokens], allowed: np.ndarray) -> Batch:
         text = self.stage.network.config.text
-        return Batch(pad(mentions, text.mention_tokens), pad(entities, text.entity_tokens), allowed)
+        # Mentions mostly fill their windows, and packing both sides would multiply the sizes to compile.
+        columns = packed_in_parts(pad(entities, text.entity_tokens), self.settings.micro_batches)
+        return Batch(pad(mentions, text.mention_tokens), columns, allowed)
 
     def largest_batch(self) -> Batch:
         text, rows = self.stage.network.config.text, self.settings.batch_size

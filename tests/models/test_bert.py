@@ -10,7 +10,8 @@ from flax import nnx
 
 from kbel_jax import KbelError
 from kbel_jax.inputs.tokens import FIRST_SEPARATOR, Tokens, pad
-from kbel_jax.models.bert import Compute
+from kbel_jax.models.bert import Compute, Dense
+from kbel_jax.models.packing import packed
 from kbel_jax.models.pretrained import load_pretrained
 
 PAIR = Tokens([2, 7, 8, 3, 9, 10, 3], (1, 2), 4)
@@ -57,6 +58,49 @@ def test_hidden_states_match_a_plain_reference_despite_padding(bert, tiny_bert, 
 def test_the_first_row_alone_is_the_same(bert, tiny_bert):
     hidden = bert(pad([PAIR], 8), Compute(remat=True), first_only=True)
     np.testing.assert_allclose(hidden[0], reference(tiny_bert, PAIR)[:1], atol=1e-5)
+
+
+def assert_same_gradients(bert, *functions):
+    found, expected = (jax.tree.leaves(jax.jit(jax.value_and_grad(function))(bert)) for function in functions)
+    for one, other in zip(found, expected, strict=True):
+        np.testing.assert_allclose(one, other, atol=2e-4, rtol=1e-4)
+
+
+def test_the_first_row_alone_has_the_same_gradients(bert):
+    batch, towards = pad([PAIR, Tokens([2, 5, 3])], 8), jax.random.normal(jax.random.key(1), (2, 32))
+    assert_same_gradients(
+        bert,
+        lambda bert: (bert(batch, Compute(), first_only=True)[:, 0] * towards).sum(),
+        lambda bert: (bert(batch, Compute())[:, 0] * towards).sum(),
+    )
+
+
+@pytest.mark.parametrize(("groups", "first_only"), [(1, True), (2, False)])
+def test_packing_changes_neither_states_nor_gradients_nor_dropout(bert, groups, first_only):
+    rng = np.random.default_rng(groups)
+    batch = pad([Tokens(rng.integers(30, size=length).tolist()) for length in rng.integers(1, 25, 24)], 32)
+    towards = (rng.normal(size=(24, 32, 32)) * batch.mask[..., None])[:, : 1 if first_only else None] / 8
+
+    def loss(batch):
+        return lambda bert: (bert(batch, Compute(), jax.random.key(0), first_only=first_only) * towards).sum()
+
+    assert packed(batch, groups).kept.size < batch.mask.size
+    assert_same_gradients(bert, loss(packed(batch, groups)), loss(batch))
+
+
+def test_packed_batches_come_in_few_sizes():
+    batches = [packed(pad([Tokens([1] * length)] * 64, 64)) for length in range(1, 65)]
+    assert {batch.kept.shape for batch in batches[:60]} == {(1, 256 * sixteenths) for sixteenths in range(1, 16)}
+    assert all(batch.kept is None for batch in batches[60:])
+
+
+@pytest.mark.parametrize(("precision", "tolerance"), [("float32", 1e-5), ("bfloat16", 5e-2)])
+def test_a_dense_layer_has_the_gradients_of_a_product(precision, tolerance):
+    dense, rng = Dense(3, 5, nnx.Rngs(0)), np.random.default_rng(0)
+    x, above = rng.normal(size=(4, 3)).astype("f"), rng.normal(size=(4, 5)).astype("f")
+    of_dense, of_x = jax.grad(lambda dense, x: (dense(x, precision) * above).sum(), (0, 1))(dense, x)
+    np.testing.assert_allclose(of_dense.kernel[...], x.T @ above, atol=tolerance)
+    np.testing.assert_allclose(of_x, above @ dense.kernel[...].T, atol=tolerance / 50)
 
 
 def test_the_mention_embedding_is_added_to_the_mention_only(bert):

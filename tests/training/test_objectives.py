@@ -80,6 +80,18 @@ def test_accumulation_and_remat_keep_the_gradient_of_all_the_negatives(steady, p
         np.testing.assert_allclose(found, expected, atol=1e-4, rtol=1e-3)
 
 
+@pytest.mark.parametrize(("name", "side"), [("retriever", "entities"), ("reranker", "pairs")])
+def test_a_packed_step_is_the_padded_step(toy, people, name, side):
+    changes = {f"{name}.micro_batches": 2, f"{name}.model.text.entity_tokens": 40}
+    objective = objective_of(name, changed(toy.config, changes), people)
+    step, batch = objective.step(), objective.batch([(0, m) for m in range(24)], np.random.default_rng(0))
+    tokens = getattr(batch, side)
+    assert tokens.kept.size < tokens.mask.size
+    padded = batch._replace(**{side: tokens._replace(kept=None)})
+    found, expected = (step(step.first_state(), step.place(one), 0, 1)[1] for one in (batch, padded))
+    np.testing.assert_allclose(found, expected, rtol=1e-4)
+
+
 def test_a_repeated_gold_entity_is_no_negative_and_mined_ones_follow(toy, people):
     config = changed(toy.config, {"retriever.hard_negatives": 3})
     objective = objective_of("retriever", config, people, [neighbours(people)])

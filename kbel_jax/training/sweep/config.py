@@ -24,6 +24,7 @@ class TestSet:
 
     kb: KbConfig
     corpus: CorpusConfig
+    candidates: int = 0  # That the reranker reads; 0 means as many as in training.
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)

@@ -25,7 +25,7 @@ def _score(model: Model, miner: Miner, test: TestSet, prepared: Prepared) -> dic
     split = Sample.of(test.corpus, 0, prepared).split(kb.entities)
     if not split.examples:
         raise KbelError(f"{test.corpus.path}: no mention has a gold entity in {test.kb.path}. Check the two paths.")
-    candidates = miner(kb, split, model.linking.rerank_depth)
+    candidates = miner(kb, split, test.candidates or model.linking.rerank_depth)
     mentions = len(split.examples) + split.counts["skipped"][NOT_IN_KB]
     right = count_right(model.reranker, Spelling(model.reranker, kb, Regularisers()), split.examples, candidates)
     is_gold, separators = candidates.is_gold(split.examples), model.reranker.entity_text(kb.schema).separators
