@@ -1,6 +1,7 @@
 """The documents or the table that a command reads, and what it says about them."""
 
 import argparse
+import collections
 import contextlib
 import itertools
 import logging
@@ -12,8 +13,8 @@ from typing import TYPE_CHECKING
 
 from kbel_jax.cli import arguments
 from kbel_jax.errors import KbelError
-from kbel_jax.linking.output import Linked
-from kbel_jax.records import Document
+from kbel_jax.linking.output import Streamed
+from kbel_jax.records import Document, Link
 
 if TYPE_CHECKING:
     from kbel_jax.readers.corpus import Corpus
@@ -64,16 +65,21 @@ class Progress:
         self._total, self._unit = total, unit
         self.documents = self.mentions = self.nil = 0
 
-    def of(self, linked: Iterable[Linked]) -> Iterator[Linked]:
+    def of(self, linked: Iterable[Streamed]) -> Iterator[Streamed]:
         from tqdm import tqdm
 
         shown = log.isEnabledFor(logging.INFO) and sys.stderr.isatty()
         unit = f" {self._unit}s"
         for document, links in tqdm(linked, "linking", self._total, unit=unit, leave=False, disable=not shown):
             self.documents += 1
-            self.mentions += len(links)
-            self.nil += sum(link.entity is None for link in links)
-            yield document, links
+            counted = map(self._counted, links)
+            yield document, counted
+            collections.deque(counted, maxlen=0)  # What the writer left unread counts too.
+
+    def _counted(self, link: Link) -> Link:
+        self.mentions += 1
+        self.nil += link.entity is None
+        return link
 
     def __str__(self) -> str:
         mentions, documents = arguments.counted(self.mentions, "mention"), arguments.counted(self.documents, self._unit)

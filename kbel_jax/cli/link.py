@@ -35,7 +35,7 @@ def run(args: argparse.Namespace) -> None:
     documents, total = inputs.read_ahead(args, corpus)
     linker, unit = arguments.open_linker(args), "document" if args.column is None else "row"
     to_terminal, progress = args.out is None and sys.stdout.isatty(), inputs.Progress(total, unit)
-    linked = progress.of(linker.link_documents(documents, top_k=args.top_k, ordinary_words=args.ordinary_words))
+    linked = progress.of(linker.stream_documents(documents, top_k=args.top_k, ordinary_words=args.ordinary_words))
     if to_terminal:
         from tqdm import tqdm
 

@@ -2,7 +2,6 @@
 
 import contextlib
 import itertools
-import json
 import shutil
 import uuid
 from collections.abc import Iterable, Sequence
@@ -14,11 +13,11 @@ from kbel_jax.cluster.hosts import on_first_host, wait_for_all
 from kbel_jax.index.build import encode_share
 from kbel_jax.index.sources import index_kb
 from kbel_jax.linking.linker import Linker
-from kbel_jax.linking.output import linked_document
 from kbel_jax.models.bundle import Model
 from kbel_jax.readers.kb import KbOptions, KnowledgeBase, read_kb
 from kbel_jax.records import Document
 from kbel_jax.storage import replacing_file
+from kbel_jax.writers.json_lines import write_json_lines
 
 
 def index_on_all_hosts(
@@ -49,9 +48,8 @@ def link_on_all_hosts(linker: Linker, documents: Iterable[Document], out: Path, 
             merged.writelines(b"".join(lines) for lines in itertools.zip_longest(*files, fillvalue=b""))
 
     try:
-        with (parts / str(jax.process_index())).open("w", encoding="utf-8", newline="\n") as part:
-            for linked in linker.link_documents(mine, top_k=top_k):
-                part.write(json.dumps(linked_document(*linked), ensure_ascii=False) + "\n")
+        with (parts / str(jax.process_index())).open("wb") as part:
+            write_json_lines(linker.stream_documents(mine, top_k=top_k), part)
         wait_for_all()
         on_first_host(merge)
     finally:

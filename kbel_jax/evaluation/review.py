@@ -9,7 +9,7 @@ from collections.abc import Iterable, Iterator
 from kbel_jax.evaluation.coverage import Coverage
 from kbel_jax.evaluation.metrics import gold_rank, is_right
 from kbel_jax.linking.abbreviations import expand, find_abbreviations
-from kbel_jax.linking.output import SURE, Linked
+from kbel_jax.linking.output import SURE, Streamed
 from kbel_jax.records import Document, Link, Span
 
 MOST_CARDS = 1000  # In one group.
@@ -52,7 +52,7 @@ def group_of(span: Span, link: Link, labelled: bool) -> str:
 class Review:
     """Keeps the least certain mentions of each group, and the first documents."""
 
-    def __init__(self, linked: Iterable[Linked], *, labelled: bool = False, unit: str = "document") -> None:
+    def __init__(self, linked: Iterable[Streamed], *, labelled: bool = False, unit: str = "document") -> None:
         self.labelled, self.unit = labelled, unit
         self.counts: Counter[str] = Counter()  # Mentions by group.
         self.documents = self.nil = self.unsure = 0
@@ -65,7 +65,7 @@ class Review:
                 self.documents += 1
                 self._add(document, links)
 
-    def _add(self, document: Document, links: list[Link]) -> None:
+    def _add(self, document: Document, links: Iterable[Link]) -> None:
         text, name = document.text, str(self.documents if document.id is None else document.id)
         abbreviations = functools.cache(lambda: find_abbreviations(text))
         marks = []

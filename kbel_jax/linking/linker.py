@@ -180,6 +180,13 @@ class Linker:
         self, documents: Iterable[Document], *, top_k: int = TOP_K, ordinary_words: bool | None = None
     ) -> Iterator[tuple[Document, list[Link]]]:
         """Each document, with a link for each of its spans, which are found if it has none. Memory does not grow."""
+        for document, links in self.stream_documents(documents, top_k=top_k, ordinary_words=ordinary_words):
+            yield document, list(links)
+
+    def stream_documents(
+        self, documents: Iterable[Document], *, top_k: int = TOP_K, ordinary_words: bool | None = None
+    ) -> Iterator[tuple[Document, Iterator[Link]]]:
+        """`link_documents` for very long documents: links are made as they are read, until the next document."""
         waiting: collections.deque[Document] = collections.deque()
         mentions = characters = 0
         for document in itertools.chain(documents, [None]):
@@ -193,7 +200,9 @@ class Linker:
                 links = self.link_all([mention for held in waiting for mention in held.mentions()], top_k=top_k)
                 while waiting:
                     held = waiting.popleft()
-                    yield held, list(itertools.islice(links, len(held.spans or ())))
+                    own = itertools.islice(links, len(held.spans or ()))
+                    yield held, own
+                    collections.deque(own, maxlen=0)  # Links that were left unread must not pass to the next document.
                 mentions = characters = 0
 
     def retrieve(self, mentions: Sequence[Mention], size: int) -> list[Pool]:

@@ -1,6 +1,6 @@
 """A linked document as the plain data that is written out."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from kbel_jax.errors import KbelError
@@ -10,6 +10,7 @@ TOP_K, MOST_CANDIDATES = 32, 1000
 SURE = 0.9  # From this confidence up, reports and OpenRefine take an answer as needing no review.
 
 Linked = tuple[Document, list[Link]]
+Streamed = tuple[Document, Iterable[Link]]  # The links can be read once, and only before the next document.
 
 
 def check_top_k(top_k: int) -> None:
@@ -22,17 +23,22 @@ def linked_name(link: Link) -> str:
     return "" if link.entity is None else link.candidates[0].name
 
 
-def linked_document(document: Document, links: Sequence[Link]) -> dict[str, Any]:
-    """The input document, with whatever else the user put in it. A mention's label moves to `gold`."""
-    mentions = []
+def document_head(document: Document) -> dict[str, Any]:
+    """The input document without its mentions, and with whatever else the user put in it."""
+    head = {} if document.id is None else {"id": document.id}
+    return {**head, "text": document.text, **document.fields}
+
+
+def linked_mentions(document: Document, links: Iterable[Link]) -> Iterator[dict[str, Any]]:
+    """A mention's label moves to `gold`."""
     for span, link in zip(document.spans or (), links, strict=True):
         mention = {"start": link.start, "end": link.end, **span.fields}
         if span.gold is not None:
             mention["gold"] = span.gold[0] if len(span.gold) == 1 else list(span.gold) or None
         candidates = [{"id": c.id, "name": c.name, "score": c.score} for c in link.candidates]
-        mentions.append(
-            mention
-            | {"text": link.text, "entity": link.entity, "confidence": link.confidence, "candidates": candidates}
-        )
-    head = {} if document.id is None else {"id": document.id}
-    return {**head, "text": document.text, **document.fields, "mentions": mentions}
+        answer = {"text": link.text, "entity": link.entity, "confidence": link.confidence, "candidates": candidates}
+        yield mention | answer
+
+
+def linked_document(document: Document, links: Iterable[Link]) -> dict[str, Any]:
+    return document_head(document) | {"mentions": list(linked_mentions(document, links))}

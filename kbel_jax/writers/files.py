@@ -7,7 +7,7 @@ from pathlib import Path
 from xopen import xopen
 
 from kbel_jax.errors import KbelError
-from kbel_jax.linking.output import Linked
+from kbel_jax.linking.output import Streamed
 from kbel_jax.readers.corpus import Corpus
 from kbel_jax.readers.corpus.table import TableCorpus
 from kbel_jax.readers.json_values import LINE_SUFFIXES
@@ -33,7 +33,7 @@ def check_format(path: Path, input_path: Path) -> None:
         )
 
 
-def write_file(linked: Iterable[Linked], corpus: Corpus, path: Path, name: Path) -> None:
+def write_file(linked: Iterable[Streamed], corpus: Corpus, path: Path, name: Path) -> None:
     """Writes to `path`, in the format of the file `name` that it is to become."""
     suffix = suffix_of(name)
     if suffix not in (".csv", ".tsv", *XLSX_SUFFIXES):

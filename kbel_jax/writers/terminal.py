@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 
 from rich.cells import cell_len, set_cell_size
 
-from kbel_jax.linking.output import Linked, linked_name
+from kbel_jax.linking.output import Streamed, linked_name
 
 # Escape sequences can repaint a terminal, and direction marks can reorder a line.
 _UNPRINTABLE = re.compile("[\x00-\x09\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
@@ -20,7 +20,7 @@ def printable(text: str) -> str:
     return _UNPRINTABLE.sub(lambda found: found[0].encode("unicode_escape").decode(), text)
 
 
-def _rows(linked: Iterable[Linked]) -> Iterator[list[str]]:
+def _rows(linked: Iterable[Streamed]) -> Iterator[list[str]]:
     for number, (document, links) in enumerate(linked, 1):
         for link in links:
             label, answer = number if document.id is None else document.id, link.entity or "NIL"
@@ -28,7 +28,7 @@ def _rows(linked: Iterable[Linked]) -> Iterator[list[str]]:
             yield [printable(" ".join(str(cell).split())) for cell in cells]
 
 
-def table_lines(linked: Iterable[Linked], width: int, unit: str) -> Iterator[str]:
+def table_lines(linked: Iterable[Streamed], width: int, unit: str) -> Iterator[str]:
     header, rows = (unit, *_HEADER), _rows(linked)
     first = list(itertools.islice(rows, _MEASURED))
     if not first:

@@ -71,6 +71,11 @@ def test_documents_stream(example_linker):
     assert (document.id, link.entity) == (0, "012")
 
 
+def test_links_left_unread_stay_with_their_document(example_linker):
+    documents = [Document(1, "Okonta Okonta", (Span(0, 6), Span(7, 13))), Document(2, "See Okonta", (Span(4, 10),))]
+    assert [next(links).start for _, links in example_linker.stream_documents(documents)] == [0, 4]
+
+
 @pytest.mark.parametrize("seed", range(6))
 def test_any_text_gets_a_sound_link(default_model, seed):
     rng = random.Random(seed)

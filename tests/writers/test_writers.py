@@ -10,10 +10,11 @@ from openpyxl.worksheet.table import Table
 from rich.cells import cell_len
 
 from kbel_jax import Candidate, Document, KbelError, Link, Span
+from kbel_jax.linking.output import linked_document
 from kbel_jax.readers.tables import TableOptions, read_table
 from kbel_jax.writers import xlsx
 from kbel_jax.writers.delimited import write_delimited
-from kbel_jax.writers.json_lines import encoded
+from kbel_jax.writers.json_lines import encoded, write_json_lines
 from kbel_jax.writers.terminal import table_lines
 
 FORMULAS = ["=1+1", ' =HYPERLINK("x")', "+SUM(A1)", "-2+cmd|' /C calc'!A0", "@SUM(1)"]
@@ -105,6 +106,21 @@ def test_added_columns_sort_with_their_rows_and_no_widths_overlap(tmp_path, as_t
         assert (table.ref, table.autoFilter.ref, table.column_names) == ("A1:C2", "A1:C2", ["no", "item", "kbel_id"])
     else:
         assert sheet.auto_filter.ref == "A1:C2"
+
+
+@pytest.mark.parametrize("count", [0, 1, 3])
+def test_json_is_written_as_each_link_arrives(count):
+    document, out, sizes = Document("d", "é {}", (Span(0, 1, ("7",)),) * count, {"more": {}}), io.BytesIO(), []
+    link = Link(0, 1, "é", "7", 0.5, (Candidate("7", "É", 0.5),))
+
+    def links():
+        for _ in range(count):
+            sizes.append(out.tell())
+            yield link
+
+    write_json_lines([(document, links())], out)
+    assert out.getvalue().decode() == json.dumps(linked_document(document, [link] * count), ensure_ascii=False) + "\n"
+    assert len(set(sizes)) == count
 
 
 def test_a_file_name_that_is_not_utf8_still_gives_json():
