@@ -6,6 +6,7 @@ from configs.tiny import DATA
 from kbel_jax import Linker
 from kbel_jax.models.weights import weights_of
 from kbel_jax.readers.corpus import read_corpus
+from kbel_jax.training import recipe
 from kbel_jax.training.export import trained_model
 from tests.runs import changed, launch, launch_on_two_hosts, losses, write_config
 
@@ -22,6 +23,16 @@ def test_a_sharded_run_gives_the_losses_and_the_model_of_one_device(toy, tmp_pat
     assert losses(tmp_path / "run") == pytest.approx(losses(toy.workdir), abs=1e-4)
     expected, found = (weights_of(trained_model(run).reranker.network) for run in (toy.workdir, tmp_path / "run"))
     assert found["bert.words"] == pytest.approx(expected["bert.words"], abs=1e-4)
+
+
+def test_packed_micro_batches_on_four_devices_give_the_losses_of_one(toy, tmp_path):
+    # Entities far shorter than their rows, so that each device's share is packed.
+    each = {"model.text.entity_tokens": 56, "batch_size": 32, "micro_batches": 2, "max_steps": 3}
+    changes = {f"{stage}.{name}": value for stage in ("retriever", "reranker") for name, value in each.items()}
+    config = changed(toy.config, changes | {"folders.prepared": str(tmp_path / "prepared")})
+    recipe.run(config, tmp_path / "one")
+    launch("train", devices=4, config=write_config(tmp_path / "config.py", config), workdir=tmp_path / "four")
+    assert losses(tmp_path / "four") == pytest.approx(losses(tmp_path / "one"), abs=1e-4)
 
 
 def test_two_hosts_index_and_link_as_one_does(toy, tmp_path):
