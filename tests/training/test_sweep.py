@@ -12,9 +12,11 @@ from configs import paper, rows
 from kbel_jax.errors import KbelError
 from kbel_jax.evaluation.tac_batch import evaluate_tac
 from kbel_jax.models.bundle import Model
+from kbel_jax.training.data.prepared import Prepared
 from kbel_jax.training.sweep.config import SweepConfig
 from kbel_jax.training.sweep.report import as_table
 from kbel_jax.training.sweep.run import run_sweep
+from kbel_jax.training.sweep.scores import scores_of
 from tests.runs import FIXTURES, TAC_DATA, TAC_KB, changed, launch, losses, toy_stages, write_config
 
 
@@ -78,6 +80,14 @@ def test_finished_runs_are_skipped(table, swept, tmp_path):
     printed, _ = launch("sweep", config=write_config(tmp_path / "table.py", table), workdir=workdir, out=tmp_path)
     assert printed.strip() == as_table(results)
     assert written == {path: path.stat().st_mtime_ns for path in written}
+
+
+def test_a_test_set_may_have_its_own_number_of_candidates(table, swept):
+    workdir, results = swept
+    tests = {f"one of {name}": dataclasses.replace(test, candidates=1) for name, test in table.tests.items()}
+    model = workdir / table.rows[0].name / "seed-0" / "model"
+    (scores,) = scores_of(model, tests, Prepared(table.base.folders, workdir)).values()
+    assert scores["accuracy"] == scores["recall"] == results[0]["retriever_accuracy"] < results[0]["recall"]
 
 
 def test_the_table_gives_the_mean_and_the_sample_deviation():

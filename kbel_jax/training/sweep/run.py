@@ -50,7 +50,9 @@ def _check(config: SweepConfig, workdir: Path, prepared: Prepared) -> None:
         for dataset in run.datasets.values():
             prepared.existing(dataset.kb.path)
             prepared.reading(dataset.train)
-    for test in config.tests.values():
+    for name, test in config.tests.items():
+        if test.candidates < 0:
+            raise KbelError(f"config.tests.{name}.candidates is {test.candidates}. Choose a value from 0 up.")
         prepared.existing(test.kb.path)
         prepared.reading(test.corpus)
 
