@@ -15,7 +15,7 @@ from kbel_jax.models.bert import Compute
 from kbel_jax.models.hardware import choose_precision, use_compilation_cache
 
 # Each length compiles for three batch sizes at most: a full batch, a small one for what is left, and a lone call.
-BUCKETS = (4, 5, 6, 8, 10, 12, 16, 20, 24, 32, 40, 48, 64, 80, 96, 112, 128, 160, 192, 224, 256, 384, 512)
+BUCKETS = (4, 5, 6, 8, 10, 12, 16, 20, 24, 32, 40, *range(48, 257, 16), 384, 512)
 _CPU_TOKENS = 1024  # Activations of this many tokens stay in cache.
 _ACCELERATOR_TOKENS = 32768
 _SMALL_BATCH = 8  # A full batch holds this many small ones.
@@ -62,7 +62,7 @@ class Runner:
             small = self._devices if len(sequences) == 1 else small
             start = 0
             while start < len(numbers):
-                rows = full if len(numbers) - start > full // 2 else small
+                rows = full if len(numbers) - start > 3 * full // 4 else small
                 jobs.append((numbers[start : start + rows], length, rows))
                 start += rows
 
