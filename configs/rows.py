@@ -30,8 +30,9 @@ TABLE_3 = (
 )
 
 
-def _full_with(name: str, label: str, **text: Any) -> Row:
-    changes = FULL.changes | {"model": {"text": {"style": "attribute", **text}}}
+def _full_with(name: str, label: str, cut_first: bool = False, **text: Any) -> Row:
+    regularisers = FULL.changes["regularisers"] | {"cut_first": cut_first}
+    changes = {"model": {"text": {"style": "attribute", **text}}, "regularisers": regularisers}
     return Row(name=name, variant=f"{FULL.variant}, {label}", changes=changes)
 
 
@@ -39,6 +40,7 @@ def _full_with(name: str, label: str, **text: Any) -> Row:
 DIAGNOSTICS = (
     _full_with("small-separators", "small separators", separator_scale=0.02),
     _full_with("matched-names", "matched names", fold_attribute_names=True),
+    _full_with("cut-first", "cut first", cut_first=True),
 )
 
 

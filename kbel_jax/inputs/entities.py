@@ -9,7 +9,7 @@ With separators for `name` and `occupation` only:
 
 import dataclasses
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -31,6 +31,7 @@ class Field(NamedTuple):
 class Regularisers:
     oov_rate: float = 0.0  # The paper's p_drop.
     shuffle: bool = False
+    cut_first: bool = False  # Not the paper's: shuffles only what fits, so that no attribute is pushed out.
 
 
 def count_attributes(entities: Iterable[Entity]) -> Counter[str]:
@@ -83,10 +84,18 @@ class EntityText:
             ids += field.ids if self._config.style == "concatenation" else [field.separator, *field.ids]
         return Tokens([*ids[: self._config.entity_tokens - 1], self._tokenizer.sep])
 
+    def _fitting(self, fields: Sequence[Field]) -> Iterator[Field]:
+        """As much of the fields as `join` keeps."""
+        room, marks = self._config.entity_tokens - 2, self._config.style != "concatenation"
+        for field in fields:
+            if room > 0:
+                yield Field(field.separator, field.ids[: room - marks])
+            room -= marks + len(field.ids)
+
     def regularised(self, fields: Sequence[Field], regularisers: Regularisers, rng: np.random.Generator) -> Tokens:
         """One training visit: a fresh draw of attribute-shuffle and attribute-OOV."""
         if regularisers.shuffle:
-            fields = attribute_shuffle(fields, rng)
+            fields = attribute_shuffle(list(self._fitting(fields)) if regularisers.cut_first else fields, rng)
         return self.join(attribute_oov(fields, self._tokenizer.sep, regularisers.oov_rate, rng))
 
     def __call__(self, entities: Sequence[Entity]) -> list[Tokens]:

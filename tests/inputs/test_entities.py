@@ -66,3 +66,13 @@ def test_regularisers_hide_separators_at_their_rate_and_keep_values_with_theirs(
     assert np.mean([draw.split()[2] == "a" for draw in draws]) == pytest.approx(1 / 3, abs=0.03)
     assert all("[K1] b , e" in draw or "[SEP] b , e" in draw for draw in draws)
     assert text.regularised(fields, Regularisers(), rng) == text.join(fields)
+
+
+@pytest.mark.parametrize("style", ["concatenation", "sep", "attribute"])
+@pytest.mark.parametrize("length", range(3, 11))
+def test_a_shuffle_after_the_cut_keeps_the_same_tokens(tokenizer, style, length):
+    text = EntityText(tokenizer, TextConfig(style=style, entity_tokens=length), TRAINING, OWN)
+    (fields,), rng = text.fields([ENTITY]), np.random.default_rng(0)
+    draws = [text.regularised(fields, Regularisers(shuffle=True, cut_first=True), rng).ids for _ in range(20)]
+    assert all(sorted(draw) == sorted(text.join(fields).ids) for draw in draws)
+    assert length < 6 or len(set(map(tuple, draws))) > 1
