@@ -30,17 +30,20 @@ TABLE_3 = (
 )
 
 
-def _full_with(name: str, label: str, cut_first: bool = False, **text: Any) -> Row:
-    regularisers = FULL.changes["regularisers"] | {"cut_first": cut_first}
-    changes = {"model": {"text": {"style": "attribute", **text}}, "regularisers": regularisers}
+def _full_with(name: str, label: str, text: dict[str, Any], regularisers: dict[str, Any]) -> Row:
+    changes = {
+        "model": {"text": {"style": "attribute", **text}},
+        "regularisers": FULL.changes["regularisers"] | regularisers,
+    }
     return Row(name=name, variant=f"{FULL.variant}, {label}", changes=changes)
 
 
 # Not in the paper. Each changes one thing that might hold the full model back.
 DIAGNOSTICS = (
-    _full_with("small-separators", "small separators", separator_scale=0.02),
-    _full_with("matched-names", "matched names", fold_attribute_names=True),
-    _full_with("cut-first", "cut first", cut_first=True),
+    _full_with("small-separators", "small separators", {"separator_scale": 0.02}, {}),
+    _full_with("matched-names", "matched names", {"fold_attribute_names": True}, {}),
+    _full_with("cut-first", "cut first", {}, {"cut_first": True}),
+    _full_with("name-first", "name first", {}, {"first_stays": True}),
 )
 
 

@@ -31,7 +31,9 @@ class Field(NamedTuple):
 class Regularisers:
     oov_rate: float = 0.0  # The paper's p_drop.
     shuffle: bool = False
-    cut_first: bool = False  # Not the paper's: shuffles only what fits, so that no attribute is pushed out.
+    # Two narrower shuffles, which are not the paper's.
+    cut_first: bool = False  # Only what fits is shuffled, so no attribute is pushed out.
+    first_stays: bool = False  # The first attribute, which is usually the name, keeps its place.
 
 
 def count_attributes(entities: Iterable[Entity]) -> Counter[str]:
@@ -95,7 +97,8 @@ class EntityText:
     def regularised(self, fields: Sequence[Field], regularisers: Regularisers, rng: np.random.Generator) -> Tokens:
         """One training visit: a fresh draw of attribute-shuffle and attribute-OOV."""
         if regularisers.shuffle:
-            fields = attribute_shuffle(list(self._fitting(fields)) if regularisers.cut_first else fields, rng)
+            fields = list(self._fitting(fields)) if regularisers.cut_first else fields
+            fields = [*fields[: regularisers.first_stays], *attribute_shuffle(fields[regularisers.first_stays :], rng)]
         return self.join(attribute_oov(fields, self._tokenizer.sep, regularisers.oov_rate, rng))
 
     def __call__(self, entities: Sequence[Entity]) -> list[Tokens]:

@@ -76,3 +76,10 @@ def test_a_shuffle_after_the_cut_keeps_the_same_tokens(tokenizer, style, length)
     draws = [text.regularised(fields, Regularisers(shuffle=True, cut_first=True), rng).ids for _ in range(20)]
     assert all(sorted(draw) == sorted(text.join(fields).ids) for draw in draws)
     assert length < 6 or len(set(map(tuple, draws))) > 1
+
+
+def test_the_first_attribute_may_be_kept_out_of_the_shuffle(tokenizer):
+    text, rng = EntityText(tokenizer, TextConfig(style="concatenation"), TRAINING, OWN), np.random.default_rng(0)
+    (fields,), narrow = text.fields([ENTITY]), Regularisers(shuffle=True, first_stays=True)
+    draws = {spelled(tokenizer, text.regularised(fields, narrow, rng)) for _ in range(20)}
+    assert draws == {"[CLS] a b , e c [SEP]", "[CLS] a c b , e [SEP]"}
