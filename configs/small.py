@@ -51,7 +51,7 @@ SMALL = TrainConfig(
     datasets={
         "wikidata_open": _dataset("wikidata_open", 4000, validation_documents=150),
         "toponyms": _dataset("toponyms", 150, entities=20_000),
-        "westeros": _dataset("westeros", 1300),
+        "westeros": _dataset("westeros", 500),
     },
     retriever=RetrieverTraining(
         model=RetrieverConfig(
