@@ -56,15 +56,16 @@ class Comparisons:
             for mention, entity in self._candidates(name, self._size)[1]
         ]
 
-    def _token_pairs(self, count: int) -> Path:
-        """The paper's input, of up to 256 tokens."""
+    def _token_pairs(self, count: int, mixed: bool = True) -> Path:
+        """The paper's input, of up to 256 tokens. Unless `mixed`, each set gives the best candidates of one mention."""
         pairs = []
         for name in UNSEEN:
             linker, found = self._candidates(name, self._size)
-            tokenizer, found = linker.model.retriever.tokenizer, random.Random(0).sample(found, count // len(UNSEEN))
+            tokenizer, share = linker.model.retriever.tokenizer, count // len(UNSEEN)
+            found = random.Random(0).sample(found, share) if mixed else found[:share]
             entities = EntityText(tokenizer, TextConfig(style="sep"), (), linker.index.schema)([e for _, e in found])
             pairs += map(pair, windows(tokenizer, [mention for mention, _ in found], 128), entities)
-        return self._file("tokens.json", [{"ids": p.ids, "entity_start": p.entity_start} for p in pairs])
+        return self._file("tokens.json", [one._asdict() for one in pairs])
 
     def _names(self, name: str) -> list[str]:
         return list(Linker.load(self._index(name)).index.names.texts)
@@ -108,7 +109,8 @@ class Comparisons:
             show(work=f"{backbone} in float32", largest_difference=ours.result)
 
     def train(self) -> None:
-        command = "benchmarks/training_step.py", "--peer-python", self._python
+        pairs = self._token_pairs(32, mixed=False)
+        command = "benchmarks/training_step.py", "--peer-python", self._python, "--pairs", pairs
         show(work="training step", **json.loads(run(sys.executable, *command).output))
 
     def index(self) -> None:

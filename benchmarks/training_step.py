@@ -6,12 +6,13 @@ A step copies a batch to the device, and runs the forward and backward passes wi
 weight. Each side runs in a process of its own, tries its ways of going fast, and counts its best. One JSON object is
 printed. Both sides use a GPU if they find one; show them only one.
 
-Part of kbel's rate is work that it leaves out: its last layer computes only the [CLS] row, and Hugging Face's computes
-all of them. That counts for more the fewer layers the backbone has.
+Part of kbel's rate is work that it leaves out. Its last layer computes only the [CLS] row, and Hugging Face's computes
+all of them. It packs its batch, and PyTorch pads each micro-batch to its longest pair. Padding counts for neither.
 """
 
 import argparse
 import json
+import os
 import resource
 import statistics
 import subprocess
@@ -43,27 +44,26 @@ def peak_resident_bytes() -> int:
     return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
 
 
-def _examples(args: argparse.Namespace, vocabulary: int) -> dict[str, np.ndarray]:
-    """Random tokens without padding, so that neither side gains by dropping it. Every eighth is a separator."""
-    rng, places = np.random.default_rng(0), np.arange(args.tokens)
-    shape, half = (args.mentions * args.candidates, args.tokens), args.tokens // 2
-    is_separator = np.broadcast_to((places >= half) & (places % 8 == 0), shape)
-    return {
-        "ids": np.where(is_separator, rng.integers(SEPARATORS, size=shape), rng.integers(vocabulary, size=shape)),
-        "is_separator": is_separator,
-        "mention": np.broadcast_to(abs(places - half // 2) < 2, shape),
-        "segment": np.broadcast_to(places >= half, shape),
-        "gold": rng.integers(args.candidates, size=args.mentions),
-    }
+def _sequences(args: argparse.Namespace, vocabulary: int) -> list[Any]:
+    """Those of --pairs, or else random tokens that fill their rows, with a separator at every eighth of the entity."""
+    from kbel_jax.inputs.tokens import FIRST_SEPARATOR, Tokens
+
+    if args.pairs:
+        return [Tokens(**one) for one in json.loads(Path(args.pairs).read_bytes())]
+    rng, half = np.random.default_rng(0), args.tokens // 2
+    ids = rng.integers(vocabulary, size=(args.mentions * args.candidates, args.tokens))
+    ids[:, half::8] = FIRST_SEPARATOR + ids[:, half::8] % SEPARATORS
+    return [Tokens(row, (half // 2, half // 2 + 3), half) for row in ids.tolist()]
 
 
 def kbel_side(args: argparse.Namespace) -> dict[str, Any]:
     """Leaves the examples, the new weights and their scores in `args.folder`, for the peer."""
     import jax
 
-    from kbel_jax.config import RerankerConfig
-    from kbel_jax.inputs.tokens import FIRST_SEPARATOR, TokenBatch
+    from kbel_jax.config import RerankerConfig, TextConfig
+    from kbel_jax.inputs.tokens import FIRST_SEPARATOR, pad
     from kbel_jax.models.bert import Compute
+    from kbel_jax.models.packing import packed
     from kbel_jax.models.pretrained import locate
     from kbel_jax.models.stages import RerankerStage
     from kbel_jax.training.config import RerankerTraining, TrainConfig
@@ -72,14 +72,16 @@ def kbel_side(args: argparse.Namespace) -> dict[str, Any]:
     stage = RerankerStage.from_backbone(RerankerConfig(backbone=args.backbone))
     network, device = stage.network, jax.local_devices()[0]
     assert network.bert.separators is not None
-    examples = _examples(args, network.bert.config.vocab_size)
-    ids = (examples["ids"] + FIRST_SEPARATOR * examples["is_separator"]).astype(np.int32)
-    pairs = TokenBatch(ids, np.ones(ids.shape, bool), examples["mention"], examples["segment"])
-    gold = np.eye(args.candidates, dtype=bool)[examples["gold"]]
-    batch = Batch(pairs, gold, np.zeros(gold.shape, np.float32))
+    sequences = _sequences(args, network.bert.config.vocab_size)
+    # kbel pads real pairs to the preset's full length, as its training does.
+    pairs = pad(sequences, 2 * TextConfig.entity_tokens if args.pairs else args.tokens)
+    gold = np.random.default_rng(0).integers(len(sequences) // args.mentions, size=args.mentions)
+    is_gold = gold[:, None] == np.arange(len(sequences) // args.mentions)
+    examples = {name: getattr(pairs, name) for name in ("mask", "mention", "segment")}
+    examples |= {"ids": pairs.ids % FIRST_SEPARATOR, "is_separator": pairs.ids >= FIRST_SEPARATOR, "gold": gold}
     with jax.default_matmul_precision("highest"):
         scores = jax.jit(lambda network, part: network.scores(part, Compute()))(
-            network, TokenBatch(*(a[:2] for a in pairs))
+            network, jax.tree.map(lambda array: array[:2], pairs)
         )
     new = {"separators": network.bert.separators[...], "weights": network.weights[...], "scores": scores}
     np.savez(args.folder / FILE, backbone=str(locate(args.backbone)), **examples, **new)
@@ -92,6 +94,7 @@ def kbel_side(args: argparse.Namespace) -> dict[str, Any]:
 
         def one() -> float:
             nonlocal state
+            batch = Batch(packed(pairs, parts), is_gold, np.zeros(is_gold.shape, np.float32))
             state, report = step(state, step.place(batch), 0, next(numbers))
             return float(report.loss)
 
@@ -101,6 +104,7 @@ def kbel_side(args: argparse.Namespace) -> dict[str, Any]:
     return {
         "version": f"jax {jax.__version__}",
         "device": device.device_kind,
+        "tokens": int(pairs.mask.sum()),
         "precision": next(iter(attempts.values()))[0],
         "peak_bytes": (device.memory_stats() or {}).get("peak_bytes_in_use") or peak_resident_bytes(),
         "attempts": {name: times for name, (_, times) in attempts.items()},
@@ -108,13 +112,13 @@ def kbel_side(args: argparse.Namespace) -> dict[str, Any]:
 
 
 def _run(command: list[Any], settings: Mapping[str, Any]) -> dict[str, Any]:
-    done = subprocess.run([*command, json.dumps(settings)], stdout=subprocess.PIPE, check=False)
+    huge_pages = {"GLIBC_TUNABLES": "glibc.malloc.hugetlb=1"} | dict(os.environ)  # As docs/training.md advises.
+    done = subprocess.run([*command, json.dumps(settings)], stdout=subprocess.PIPE, env=huge_pages, check=False)
     if done.returncode:
         raise SystemExit(f"{command[0]} {command[1]} failed. Its log above says why.")
     side: dict[str, Any] = json.loads(done.stdout.splitlines()[-1])
     best = min(side["attempts"], key=lambda name: side["attempts"][name]["seconds"])
-    tokens = settings["mentions"] * settings["candidates"] * settings["tokens"]
-    return {"tokens_per_second": tokens / side["attempts"][best]["seconds"], "best": best, **side}
+    return {"tokens_per_second": side["tokens"] / side["attempts"][best]["seconds"], "best": best, **side}
 
 
 def read_settings(text: str) -> argparse.Namespace:
@@ -127,8 +131,9 @@ def main() -> None:
     parser.add_argument("--peer-python", default=sys.executable, help="a Python that has torch and transformers")
     parser.add_argument("--backbone", default="cross-encoder/ms-marco-MiniLM-L6-v2")
     parser.add_argument("--mentions", type=int, default=4, help="in a step")
-    parser.add_argument("--candidates", type=int, default=8, help="for each mention")
-    parser.add_argument("--tokens", type=int, default=128, help="of a mention and a candidate together")
+    parser.add_argument("--pairs", help="a file of real pairs, a mention after another, as benchmarks.speed writes it")
+    parser.add_argument("--candidates", type=int, default=8, help="for each mention, without --pairs")
+    parser.add_argument("--tokens", type=int, default=128, help="of each random pair, without --pairs")
     parser.add_argument("--steps", type=int, default=5, help="timed for each way, of which the median counts")
     parser.add_argument("--micro-batches", type=int, nargs="+", help="counts to try; by default 1, and one a mention")
     parser.add_argument("--precision", default="auto", choices=["auto", "float32", "bfloat16", "float16"])
@@ -150,7 +155,7 @@ def main() -> None:
         pytorch = _run(peer, settings | {"precision": kbel["precision"]})
     if (kbel["device"] == "cpu") != (pytorch["device"] == "cpu"):
         raise SystemExit(f"kbel ran on {kbel['device']} and PyTorch on {pytorch['device']}. Install matching builds.")
-    size = {name: settings[name] for name in ("backbone", "mentions", "candidates", "tokens", "steps")}
+    size = {name: settings[name] for name in ("backbone", "mentions", "steps")}
     ratio = kbel["tokens_per_second"] / pytorch["tokens_per_second"]
     print(json.dumps({**size, "ratio": ratio, "kbel": kbel, "pytorch": pytorch}, indent=1))
 

@@ -6,15 +6,16 @@ It has fused attention, fused AdamW and kbel's precision, and is tried with and 
 import json
 import sys
 from argparse import Namespace
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 
 import numpy as np
 import torch
 import transformers
+from torch import Tensor
 from training_step import FILE, peak_resident_bytes, read_settings, timed
 
 DEVICE = "cuda" if torch.cuda.is_available() else "cpu"
-INPUTS = ("ids", "is_separator", "mention", "segment")
+INPUTS = ("ids", "is_separator", "mention", "segment", "mask")
 
 
 class Reranker(torch.nn.Module):
@@ -28,12 +29,12 @@ class Reranker(torch.nn.Module):
         self.mention = torch.nn.Parameter(torch.zeros_like(self.weights))
 
     def forward(
-        self, ids: torch.Tensor, is_separator: torch.Tensor, mention: torch.Tensor, segment: torch.Tensor
-    ) -> torch.Tensor:
+        self, ids: Tensor, is_separator: Tensor, mention: Tensor, segment: Tensor, mask: Tensor | None
+    ) -> Tensor:
         separators = torch.nn.functional.embedding(ids * is_separator, self.separators)
         x = torch.where(is_separator[..., None], separators, self.bert.embeddings.word_embeddings(ids))
-        # Nothing is padded, and without a mask PyTorch may use its fastest attention.
-        hidden = self.bert(inputs_embeds=x + mention[..., None] * self.mention, token_type_ids=segment.long())
+        x = x + mention[..., None] * self.mention
+        hidden = self.bert(inputs_embeds=x, token_type_ids=segment.long(), attention_mask=mask)
         return (hidden.last_hidden_state[:, 0].float() * self.weights).sum(-1)
 
 
@@ -42,6 +43,14 @@ def score_difference(saved: Mapping[str, np.ndarray]) -> float:
     with torch.no_grad():
         scores = Reranker(saved).eval()(*(torch.tensor(saved[name][:2]) for name in INPUTS))
     return float(np.abs(scores.numpy() - saved["scores"]).max())
+
+
+def micro_batches(saved: Mapping[str, np.ndarray], parts: int) -> Iterator[list[Tensor | None]]:
+    """The inputs, cut to their longest pair, and the gold places. Without a mask attention may be faster."""
+    chunks = (torch.tensor(saved[name]).chunk(parts) for name in (*INPUTS, "gold"))
+    for *inputs, mask, gold in zip(*chunks, strict=True):
+        *inputs, mask = (array[:, : mask.sum(1).max()].contiguous() for array in (*inputs, mask))
+        yield [*inputs, None if mask.all() else mask, gold]
 
 
 def attempt(args: Namespace, saved: Mapping[str, np.ndarray], parts: int, compiled: bool) -> dict[str, float]:
@@ -53,12 +62,13 @@ def attempt(args: Namespace, saved: Mapping[str, np.ndarray], parts: int, compil
     ]
     optimizer = torch.optim.AdamW(groups, lr=2e-5, eps=1e-6, fused=True)
     scaler = torch.amp.GradScaler(DEVICE, enabled=args.precision == "float16")
-    forward = torch.compile(model, dynamic=False) if compiled else model
-    arrays = [torch.tensor(saved[name]) for name in (*INPUTS, "gold")]
+    batches = list(micro_batches(saved, parts))
+    forward = torch.compile(model, dynamic=len({batch[0].shape for batch in batches}) > 1) if compiled else model
 
     def step() -> float:
         total = torch.zeros((), device=DEVICE)
-        for *inputs, gold in zip(*(array.to(DEVICE).chunk(parts) for array in arrays), strict=True):
+        for batch in batches:
+            *inputs, gold = (None if array is None else array.to(DEVICE) for array in batch)
             with torch.autocast(DEVICE, getattr(torch, args.precision), enabled=args.precision != "float32"):
                 scores = forward(*inputs)
             loss = torch.nn.functional.cross_entropy(scores.reshape(len(gold), -1), gold) / parts
@@ -89,6 +99,7 @@ def main() -> None:
     side = {
         "version": f"torch {torch.__version__}",
         "device": torch.cuda.get_device_name() if DEVICE == "cuda" else "cpu",
+        "tokens": int(saved["mask"].sum()),
         "precision": args.precision,
         "peak_bytes": torch.cuda.max_memory_allocated() if DEVICE == "cuda" else peak_resident_bytes(),
         "score_difference": difference,
