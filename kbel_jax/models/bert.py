@@ -121,7 +121,7 @@ class Layer(nnx.Module):
     def _attend_from_first(self, q: jax.Array, x: jax.Array, attend: Callable[..., jax.Array]) -> jax.Array:
         """One query [B, N, D] over states [B, T, 1, H]. Projecting it and its result saves projecting all T states.
 
-        The keys' bias cancels in the softmax, and the values' bias passes through it.
+        The keys' bias cancels in the softmax, and the values' bias is added after it, out of dropout's reach.
         """
         keys, values = (dense.kernel[...].reshape(-1, *q.shape[1:]) for dense in (self.key, self.value))
         mixed = attend(jnp.einsum("bnd,hnd->bnh", q, keys)[:, :, None], x, x)[:, :, 0]
