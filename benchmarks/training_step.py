@@ -13,7 +13,6 @@ all of them. It packs its batch, and PyTorch pads each micro-batch to its longes
 import argparse
 import json
 import os
-import resource
 import statistics
 import subprocess
 import sys
@@ -24,6 +23,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from processes import peak_gb
 
 SEPARATORS = 100
 FILE = "examples.npz"
@@ -38,10 +38,6 @@ def timed(step: Callable[[], float], steps: int) -> dict[str, float]:
             raise SystemExit("the loss is not finite, so there is nothing to time")
         seconds.append(time.perf_counter() - start)
     return {"seconds": statistics.median(seconds[2:]), "first_step_seconds": seconds[0]}
-
-
-def peak_resident_bytes() -> int:
-    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
 
 
 def _sequences(args: argparse.Namespace, vocabulary: int) -> list[Any]:
@@ -106,7 +102,7 @@ def kbel_side(args: argparse.Namespace) -> dict[str, Any]:
         "device": device.device_kind,
         "tokens": int(pairs.mask.sum()),
         "precision": next(iter(attempts.values()))[0],
-        "peak_bytes": (device.memory_stats() or {}).get("peak_bytes_in_use") or peak_resident_bytes(),
+        "peak_bytes": (device.memory_stats() or {}).get("peak_bytes_in_use") or round(1e9 * peak_gb()),
         "attempts": {name: times for name, (_, times) in attempts.items()},
     }
 

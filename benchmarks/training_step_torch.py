@@ -11,8 +11,9 @@ from collections.abc import Iterator, Mapping
 import numpy as np
 import torch
 import transformers
+from processes import peak_gb
 from torch import Tensor
-from training_step import FILE, peak_resident_bytes, read_settings, timed
+from training_step import FILE, read_settings, timed
 
 DEVICE = "cuda" if torch.cuda.is_available() else "cpu"
 INPUTS = ("ids", "is_separator", "mention", "segment", "mask")
@@ -101,7 +102,7 @@ def main() -> None:
         "device": torch.cuda.get_device_name() if DEVICE == "cuda" else "cpu",
         "tokens": int(saved["mask"].sum()),
         "precision": args.precision,
-        "peak_bytes": torch.cuda.max_memory_allocated() if DEVICE == "cuda" else peak_resident_bytes(),
+        "peak_bytes": torch.cuda.max_memory_allocated() if DEVICE == "cuda" else round(1e9 * peak_gb()),
         "score_difference": difference,
         "attempts": attempts,
     }

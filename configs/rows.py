@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import Any, Literal
 
 from kbel_jax.errors import KbelError
-from kbel_jax.training.sweep.config import Row
+from kbel_jax.training.sweep.config import Row, merged
 
 P_DROP = 0.3
 
@@ -30,20 +30,16 @@ TABLE_3 = (
 )
 
 
-def _full_with(name: str, label: str, text: dict[str, Any], regularisers: dict[str, Any]) -> Row:
-    changes = {
-        "model": {"text": {"style": "attribute", **text}},
-        "regularisers": FULL.changes["regularisers"] | regularisers,
-    }
-    return Row(name=name, variant=f"{FULL.variant}, {label}", changes=changes)
+def _full_with(name: str, label: str, **changes: Any) -> Row:
+    return Row(name=name, variant=f"{FULL.variant}, {label}", changes=merged(FULL.changes, changes))
 
 
 # Not in the paper. Each changes one thing that might hold the full model back.
 DIAGNOSTICS = (
-    _full_with("small-separators", "small separators", {"separator_scale": 0.02}, {}),
-    _full_with("matched-names", "matched names", {"fold_attribute_names": True}, {}),
-    _full_with("cut-first", "cut first", {}, {"cut_first": True}),
-    _full_with("name-first", "name first", {}, {"first_stays": True}),
+    _full_with("small-separators", "small separators", model={"text": {"separator_scale": 0.02}}),
+    _full_with("matched-names", "matched names", model={"text": {"fold_attribute_names": True}}),
+    _full_with("cut-first", "cut first", regularisers={"cut_first": True}),
+    _full_with("name-first", "name first", regularisers={"first_stays": True}),
 )
 
 

@@ -45,12 +45,12 @@ def retriever_config(base: TrainConfig) -> TrainConfig:
     return dataclasses.replace(base, datasets=base.datasets_of(base.retriever), reranker=RerankerTraining(epochs=0.0))
 
 
-def _merged(values: dict[str, Any], changes: dict[str, Any]) -> dict[str, Any]:
-    return values | {k: _merged(values.get(k, {}), v) if isinstance(v, dict) else v for k, v in changes.items()}
+def merged(values: dict[str, Any], changes: dict[str, Any]) -> dict[str, Any]:
+    return values | {k: merged(values.get(k, {}), v) if isinstance(v, dict) else v for k, v in changes.items()}
 
 
 def row_config(base: TrainConfig, row: Row, seed: int, workdir: Path) -> TrainConfig:
-    settings = _merged(dataclasses.asdict(base.reranker), row.changes)
+    settings = merged(dataclasses.asdict(base.reranker), row.changes)
     if row.start:
         settings["init"] = str(run_folder(workdir, row.start, seed) / "model")
     reranker = from_dict(RerankerTraining, settings, f"the row {row.name!r}: reranker")
