@@ -1,11 +1,13 @@
 PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/installed
+# uv has an environment of its own, because `python3` need not be the version that .python-version names.
+UV := .uv/bin/uv
 
 .PHONY: demo test lint format requirements
 
 demo: $(INSTALLED)
-	$(BIN)/kbel link examples/news.jsonl --kb examples/companies.csv
+	$(BIN)/kbel link examples/news.jsonl --kb examples/companies.csv --output-format table
 
 test: lint
 	$(BIN)/pytest -n 2 --dist loadfile
@@ -19,15 +21,16 @@ format: $(INSTALLED)
 	$(BIN)/ruff check --fix .
 	$(BIN)/ruff format .
 
-# Pins every platform and Python version that pyproject.toml allows.
-requirements: $(BIN)/uv
-	$(BIN)/uv pip compile pyproject.toml --quiet --extra dev --universal --python-version 3.11 \
+# Pins the latest releases, for every platform and Python version that pyproject.toml allows.
+requirements: $(UV)
+	$(UV) pip compile pyproject.toml --quiet --upgrade --extra dev --universal --python-version 3.13 \
 		--no-header --no-annotate --output-file requirements.txt
 
-$(BIN)/uv:
-	$(PYTHON) -m venv .venv
-	$(BIN)/python -m pip install --quiet --disable-pip-version-check uv
+$(UV):
+	$(PYTHON) -m venv .uv
+	.uv/bin/python -m pip install --quiet --disable-pip-version-check uv
 
-$(INSTALLED): pyproject.toml requirements.txt | $(BIN)/uv
-	$(BIN)/uv pip install --quiet --compile-bytecode --python $(BIN)/python --requirement requirements.txt --editable .
+$(INSTALLED): .python-version pyproject.toml requirements.txt | $(UV)
+	$(UV) venv --quiet --clear .venv
+	$(UV) pip install --quiet --compile-bytecode --python $(BIN)/python --requirement requirements.txt --editable .
 	touch $@

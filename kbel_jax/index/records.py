@@ -51,8 +51,7 @@ class RecordSearch(Arrays):
         slot_of |= {attribute: NAME for column in naming.columns for attribute in column}
         scales = _scales(sample)
         builder, slots, magnitude = PostingsBuilder(), [], []
-        stream = iter(entities)
-        while chunk := list(itertools.islice(stream, _CHUNK)):
+        for chunk in itertools.batched(entities, _CHUNK):
             owners, keys, chunk_slots = _terms(chunk, slot_of)
             slots.append(chunk_slots[builder.add(len(chunk), owners, keys)])
             standings = [np.searchsorted(scale, _numbers(chunk, a)) / len(scale) for a, scale in scales.items()]

@@ -6,11 +6,13 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
+import msgspec
 import numpy as np
-import orjson
 
 from kbel_jax.index.arrays import Arrays, Texts, find
 from kbel_jax.records import Entity
+
+_encode = msgspec.json.Encoder(enc_hook=str).encode  # The hook is for subclasses of `str`, such as NumPy's.
 
 
 def digest(data: bytes) -> int:
@@ -41,10 +43,10 @@ class EntityStore:
         with (folder / "entities.jsonl").open("wb") as lines:
             for entity in entities:
                 record = {"id": entity.id, "attributes": dict(entity.attributes), "former_ids": entity.former_ids}
-                ends.append(ends[-1] + lines.write(orjson.dumps(record, option=orjson.OPT_APPEND_NEWLINE)))
+                ends.append(ends[-1] + lines.write(_encode(record) + b"\n"))
                 former += [(former_id, len(ids)) for former_id in entity.former_ids]
                 ids.append(entity.id)
-                order_keys.append(digest(orjson.dumps(sorted(entity.attributes.values()))))
+                order_keys.append(digest(_encode(sorted(entity.attributes.values()))))
                 counts.update(entity.attributes.keys())
         keys = np.array([digest(entity_id.encode()) for entity_id in [*ids, *(i for i, _ in former)]], np.uint64)
         order = np.lexsort((keys[: len(ids)], np.array(order_keys, np.uint64)))
@@ -59,7 +61,7 @@ class EntityStore:
 
     def __getitem__(self, row: int) -> Entity:
         start, end = self._directory.bounds[row].tolist()
-        record = orjson.loads(self._lines[start:end])
+        record = msgspec.json.decode(self._lines[start:end])
         attributes = {name: tuple(values) for name, values in record["attributes"].items()}
         return Entity(record["id"], attributes, tuple(record["former_ids"]))
 

@@ -83,7 +83,7 @@ def pool_features(pool: Pool, index: Index, meanings: Meanings) -> tuple[Feature
         "worst_unexplained": (unsaid * ~records.in_words[:, None]).max(-1),
     }
     labels = {} if pool.precedents is None else dict(zip(precedents.FEATURES, pool.precedents.T, strict=True))
-    return name_features, records.features | _mention_features(query) | labels  # type: ignore[return-value]
+    return name_features, records.features | _mention_features(query) | labels
 
 
 def gather_evidence(

@@ -169,8 +169,8 @@ class Linker:
     def link_all(self, mentions: Iterable[Mention | str], *, top_k: int = TOP_K) -> Iterator[Link]:
         """One link for each mention, in order. A string is a mention without context."""
         check_top_k(top_k)
-        size, stream = max(self.model.linking.candidates, top_k), iter(mentions)
-        while batch := [Mention(m) if isinstance(m, str) else m for m in itertools.islice(stream, _BATCH)]:
+        size = max(self.model.linking.candidates, top_k)
+        for batch in itertools.batched((Mention(m) if isinstance(m, str) else m for m in mentions), _BATCH):
             linker = copy.copy(self)  # An update must not change the index in the middle of a batch.
             pools = linker.retrieve(batch, size)
             for mention, pool, belief in zip(batch, pools, linker._reranking(batch, pools, size), strict=True):

@@ -35,7 +35,7 @@ def _fastest_precision() -> str:
 
 def use_compilation_cache() -> None:
     """Keeps compiled programs between runs, unless the user has set up JAX's cache already."""
-    if jax.config.jax_compilation_cache_dir is None:  # type: ignore[attr-defined]
+    if jax.config.jax_compilation_cache_dir is None:
         with contextlib.suppress(OSError):  # A read-only home folder only costs compilation time.
             jax.config.update("jax_compilation_cache_dir", str(cache_folder("compiled")))
             jax.config.update("jax_persistent_cache_min_compile_time_secs", 0.05)

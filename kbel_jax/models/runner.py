@@ -35,7 +35,7 @@ class Runner:
         on_cpu = devices[0].platform == "cpu"
         self._tokens = _CPU_TOKENS if on_cpu else _ACCELERATOR_TOKENS
         # Batches in flight together fill the gaps between one program's small operations.
-        self._threads = min(max(2, (os.cpu_count() or 2) // 2), 8) if on_cpu else 2
+        self._threads = min(max(2, (os.process_cpu_count() or 2) // 2), 8) if on_cpu else 2
         paths, structure = jax.tree.flatten_with_path(module)
         self._weights = [
             jax.device_put(

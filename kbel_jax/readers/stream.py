@@ -2,14 +2,11 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
-from typing import Generic, TypeVar
 
 from kbel_jax.errors import KbelError
 
-Record = TypeVar("Record")
 
-
-class RecordStream(Generic[Record]):
+class RecordStream[Record]:
     """Each iteration reads the source again, and starts the counts again."""
 
     def __init__(self, name: str) -> None:

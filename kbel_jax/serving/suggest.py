@@ -26,7 +26,7 @@ class _SortedNames:
         def head(name: np.int32) -> str:
             return fold(self._texts.take(np.array([name]))[0])[: len(prefix)]
 
-        start, end = (side(self._order, prefix, key=head) for side in (bisect.bisect_left, bisect.bisect_right))  # type: ignore[call-overload]
+        start, end = (side(self._order, prefix, key=head) for side in (bisect.bisect_left, bisect.bisect_right))
         return self._order[start:end]
 
 

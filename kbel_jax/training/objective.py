@@ -4,7 +4,7 @@ import abc
 import dataclasses
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, Generic, TypeVar
+from typing import Any
 
 import jax
 import jax.numpy as jnp
@@ -21,8 +21,6 @@ from kbel_jax.training.loop import LoopConfig, train
 from kbel_jax.training.optimizer import bert_adam
 from kbel_jax.training.step import Step
 
-AnyStage = TypeVar("AnyStage", RetrieverStage, RerankerStage)
-
 
 def softmax_loss(scores: jax.Array, gold: jax.Array, allowed: jax.Array) -> jax.Array:
     """The mean over rows of -log P(a gold column), among the allowed columns. All three are [B, C]."""
@@ -30,7 +28,7 @@ def softmax_loss(scores: jax.Array, gold: jax.Array, allowed: jax.Array) -> jax.
     return (everything - right).mean()
 
 
-class Objective(abc.ABC, Generic[AnyStage]):
+class Objective[AnyStage: (RetrieverStage, RerankerStage)](abc.ABC):
     def __init__(
         self, stage: AnyStage, config: TrainConfig, settings: StageTraining, datasets: Sequence[Dataset], parts: int
     ) -> None:

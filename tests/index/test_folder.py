@@ -4,6 +4,7 @@ import shutil
 import subprocess
 import sys
 
+import numpy as np
 import pytest
 
 from kbel_jax import Entity, KbelError, Linker
@@ -11,6 +12,7 @@ from kbel_jax.config import RetrieverConfig
 from kbel_jax.index import build
 from kbel_jax.index.build import build_index, encode_share
 from kbel_jax.index.index import Index
+from kbel_jax.index.store import EntityStore
 from kbel_jax.models.stages import RetrieverStage
 
 
@@ -21,6 +23,15 @@ def towns(count):
 @pytest.fixture
 def folder(tmp_path, lexical_model):
     return build_index(towns(10), tmp_path / "index", lexical_model).folder
+
+
+def test_rows_keep_the_order_and_the_bytes_of_format_version_1(tmp_path):
+    names = ['Zürich "HB"', "a/b\\c\t\x7f\u2028", "🙂", np.str_("plain")]
+    EntityStore.write([Entity(str(number), {"name": (name,)}) for number, name in enumerate(names)], tmp_path)
+    assert [entity.id for entity in EntityStore(tmp_path)] == ["1", "3", "2", "0"]
+    # A workdir resumes only on a KB with the same digest, which is taken over these bytes.
+    first = '{"id":"0","attributes":{"name":["Zürich \\"HB\\""]},"former_ids":[]}\n'
+    assert (tmp_path / "entities.jsonl").read_bytes().startswith(first.encode())
 
 
 def test_an_index_loads_after_a_move(folder, lexical_model):

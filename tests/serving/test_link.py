@@ -1,3 +1,4 @@
+import importlib.metadata
 import json
 import shutil
 import threading
@@ -38,6 +39,11 @@ def test_the_answer_has_the_shape_of_the_request_and_of_the_openapi_page(client)
     lines = client.post("/link", content=LINES).text.splitlines()
     assert [json.loads(line)["id"] for line in lines] == [document["id"] for document in DOCUMENTS]
     assert client.get("/healthz").json() == {"status": "ok", "entities": 17}
+
+
+def test_the_server_reports_the_packages_version(client):
+    reported = client.get("/openapi.json").json()["info"]["version"], client.get("/reconcile").json()["serviceVersion"]
+    assert set(reported) == {importlib.metadata.version("kbel-jax")}
 
 
 @pytest.mark.parametrize(

@@ -155,8 +155,7 @@ class Column:
 def profile(rows: Iterable[Cells], separator: str | None) -> tuple[int, dict[str, Column]]:
     """The number of rows, and the columns in order of appearance."""
     count, columns = 0, dict[str, Column]()
-    rows = iter(rows)
-    while batch := list(itertools.islice(rows, _BATCH_ROWS)):
+    for batch in itertools.batched(rows, _BATCH_ROWS):
         count += len(batch)
         by_column = defaultdict(list)
         for row in batch:

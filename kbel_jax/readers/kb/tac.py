@@ -50,10 +50,9 @@ class TacKb(FileKb):
 def _entity_elements(part: Source) -> Iterator[ElementTree.Element]:
     # The parser is fed text, not bytes, because expat mishandles the declaration `encoding='utf8'`.
     parser: Any = ElementTree.XMLPullParser(["end"])
-    lines = part.lines()
     try:
-        while chunk := "".join(itertools.islice(lines, 1000)):
-            parser.feed(chunk)
+        for lines in itertools.batched(part.lines(), 1000):
+            parser.feed("".join(lines))
             yield from _finished(parser)
         parser.close()
         yield from _finished(parser)
