@@ -22,8 +22,6 @@ from kbel_jax.training.logs import read_metrics
 ROOT = Path(__file__).resolve().parents[1]
 FIXTURES = ROOT / "tests" / "fixtures"
 TAC_KB, TAC_DATA = FIXTURES / "tac" / "tac_kbp_ref_know_base", FIXTURES / "tac" / "entity_linking"
-# Sharded programs are not in the cache, and this halves their compilation. XLA aborts on a flag that it does not know.
-SHARDED = {"XLA_FLAGS": "--xla_cpu_use_fusion_emitters=false"} if jax.__version__.startswith("0.10.") else {}
 
 
 @contextlib.contextmanager
@@ -100,13 +98,13 @@ def _finished(process, status):
 
 def launch(launcher, status=0, devices=1, **flags):
     """Returns the output and the log."""
-    with _started(launcher, flags, {"JAX_NUM_CPU_DEVICES": str(devices), **SHARDED} if devices > 1 else {}) as process:
+    with _started(launcher, flags, {"JAX_NUM_CPU_DEVICES": str(devices)}) as process:
         return _finished(process, status)
 
 
-def launch_on_two_hosts(launcher, **flags):
+def launch_on_two_hosts(launcher, status=0, **flags):
     with socket.create_server(("127.0.0.1", 0)) as free:
         flags |= {"coordinator": f"127.0.0.1:{free.getsockname()[1]}", "hosts": 2}
-    first_host, second_host = (_started(launcher, flags | {"host": host}, SHARDED) for host in (0, 1))
+    first_host, second_host = (_started(launcher, flags | {"host": host}, {}) for host in (0, 1))
     with first_host as first, second_host as second:
-        return _finished(first, 0), _finished(second, 0)
+        return _finished(first, status), _finished(second, status)

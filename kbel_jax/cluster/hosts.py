@@ -1,21 +1,19 @@
 """Joining hosts into one job, and the three ways in which they work together. One host needs no joining."""
 
+import asyncio
 import itertools
 import json
 from collections.abc import Callable, Sequence
-from typing import Any, TypeVar
+from typing import Any
 
 import jax
 import numpy as np
-from jax._src import distributed  # The public barrier is a collective, which gives up long before a KB is read.
 from jax.experimental import multihost_utils
 
 from kbel_jax.errors import KbelError
 
-_PATIENCE_MS = 14 * 24 * 3600 * 1000  # A host that dies is noticed by its heartbeat, not by this.
+_PATIENCE = 14 * 24 * 3600  # Seconds. A host that dies is noticed by its heartbeat, not by this.
 _meetings = itertools.count()
-
-Item = TypeVar("Item")
 
 
 def join(coordinator: str | None, hosts: int | None, host: int | None) -> int:
@@ -39,38 +37,44 @@ def join(coordinator: str | None, hosts: int | None, host: int | None) -> int:
     return jax.process_index()
 
 
-def _client() -> Any:
-    return distributed.global_state.client
-
-
 def wait_for_all() -> None:
+    """Orbax's barrier, because JAX's own is a collective, which gives up long before a KB is read."""
     if jax.process_count() > 1:
-        _client().wait_at_barrier(f"kbel/{next(_meetings)}", _PATIENCE_MS)
+        from orbax.checkpoint import v1 as ocp  # Slow to import, and one host does without it.
+
+        asyncio.run(ocp.multihost.sync_global_processes("kbel", operation_id=str(next(_meetings)), timeout=_PATIENCE))
 
 
-def on_first_host(work: Callable[[], Item]) -> Item:
+def _from_first_host(value: Any) -> Any:
+    """The first host's value, which must be JSON, however long that host takes to get here."""
+    message = json.dumps(value).encode()
+    wait_for_all()
+    length = int(multihost_utils.broadcast_one_to_all(np.int32(len(message))))
+    size = max(1024, 1 << length.bit_length())  # Each size is compiled, so there are few. JSON allows the spaces.
+    return json.loads(multihost_utils.broadcast_one_to_all(np.frombuffer(message.ljust(size), np.uint8)).tobytes())
+
+
+def on_first_host[Result](work: Callable[[], Result]) -> Result:
     """The others wait, and then get the same result, which must be JSON, or the same error.
 
     `work` must not need the other hosts.
     """
     if jax.process_count() == 1:
         return work()
-    key = f"kbel/{next(_meetings)}"
-    if jax.process_index() == 0:
-        outcome: dict[str, Any] = {"error": "the first host failed. Its log says why."}
-        try:
+    outcome: dict[str, Any] = {"error": "the first host failed. Its log says why."}
+    try:
+        if jax.process_index() == 0:
             outcome = {"result": work()}
-        except KbelError as error:
-            outcome = {"error": str(error)}
-        finally:
-            _client().key_value_set(key, json.dumps(outcome))
-    outcome = json.loads(_client().blocking_key_value_get(key, _PATIENCE_MS))
+    except KbelError as error:
+        outcome = {"error": str(error)}
+    finally:
+        outcome = _from_first_host(outcome)
     if "error" in outcome:
         raise KbelError(outcome["error"])
     return outcome["result"]
 
 
-def shared_out(work: Callable[[Sequence[Item]], np.ndarray], items: Sequence[Item]) -> np.ndarray:
+def shared_out[Item](work: Callable[[Sequence[Item]], np.ndarray], items: Sequence[Item]) -> np.ndarray:
     """`work(items)`, which has a row for each item, with each host computing a share. Every host gets all of it."""
     hosts = jax.process_count()
     if hosts == 1 or not len(items):

@@ -47,3 +47,10 @@ def test_two_hosts_index_and_link_as_one_does(toy, tmp_path):
         scores = {candidate["id"]: candidate["score"] for candidate in found["mentions"][0]["candidates"]}
         assert scores == pytest.approx({candidate.id: candidate.score for candidate in link.candidates}, abs=1e-4)
     assert sorted(path.name for path in tmp_path.iterdir()) == ["index", "linked.jsonl"]
+
+
+def test_the_first_hosts_error_reaches_the_second(toy, tmp_path):
+    (tmp_path / "run").touch()
+    config = write_config(tmp_path / "config.py", toy.config)
+    for _, log in launch_on_two_hosts("train", status=2, config=config, workdir=tmp_path / "run"):
+        assert "this is a file. Give --workdir a folder." in log
