@@ -80,7 +80,7 @@ def kbel_side(args: argparse.Namespace) -> dict[str, Any]:
             network, jax.tree.map(lambda array: array[:2], pairs)
         )
     new = {"separators": network.bert.separators[...], "weights": network.weights[...], "scores": scores}
-    np.savez(args.folder / FILE, backbone=str(locate(args.backbone)), **examples, **new)
+    np.savez(args.folder / FILE, backbone=str(locate(args.backbone).folder), **examples, **new)
 
     def attempt(parts: int) -> tuple[str, dict[str, float]]:
         config = TrainConfig(datasets={}, reranker=RerankerTraining(micro_batches=parts), precision=args.precision)

@@ -17,7 +17,7 @@ from kbel_jax import Linker
 from kbel_jax.config import RerankerConfig, TextConfig
 from kbel_jax.inputs.tokens import Tokens, pad
 from kbel_jax.models.bert import Compute
-from kbel_jax.models.pretrained import load_pretrained
+from kbel_jax.models.pretrained import load_pretrained, locate
 from kbel_jax.models.stages import RerankerStage
 from kbel_jax.readers.corpus import read_corpus
 
@@ -49,7 +49,7 @@ def states(backbone: str, file: str) -> float:
     """The largest difference from the hidden states that the peer wrote beside `file`."""
     theirs = np.load(Path(file).with_suffix(".npy"))
     batch = pad(_sequences(file), theirs.shape[1])
-    return float(np.abs(load_pretrained(backbone)[0](batch, Compute()) - theirs)[batch.mask].max())
+    return float(np.abs(load_pretrained(locate(backbone).folder)[0](batch, Compute()) - theirs)[batch.mask].max())
 
 
 if __name__ == "__main__":

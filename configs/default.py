@@ -7,7 +7,7 @@ python -m launch.export --workdir=W --out=kbel_jax/default_model
 from ml_collections import ConfigDict
 
 from configs.common import as_config_dict
-from kbel_jax.config import LinkingConfig, RetrieverConfig, TextConfig
+from kbel_jax.config import MINILM, LinkingConfig, RetrieverConfig, TextConfig
 from kbel_jax.training.ranker.recipe import DefaultConfig, Folders
 from kbel_jax.training.ranker.tasks import SourceConfig, VariantConfig
 
@@ -76,7 +76,7 @@ SOURCES = (
 
 def get_config() -> ConfigDict:
     retriever = RetrieverConfig(
-        backbone="sentence-transformers/all-MiniLM-L6-v2",
+        backbone=MINILM,
         text=TextConfig(style="sep", mention_tokens=48, entity_tokens=48),
         unit="name",
         pooling="mean",

@@ -4,13 +4,12 @@ import dataclasses
 import types
 import typing
 from collections.abc import Mapping
-from typing import Any, Literal, TypeVar
+from typing import Any, Literal
 
 from kbel_jax.errors import KbelError
 
 BERT_BASE = "google-bert/bert-base-uncased"
-
-Settings = TypeVar("Settings")
+MINILM = "sentence-transformers/all-MiniLM-L6-v2"
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
@@ -27,8 +26,13 @@ class TextConfig:
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
-class RetrieverConfig:
+class StageConfig:
     backbone: str = BERT_BASE  # A hub name or a folder.
+    revision: str = ""  # A commit, tag or branch on the hub. Loading fills in the commit that it found.
+
+
+@dataclasses.dataclass(frozen=True, kw_only=True)
+class RetrieverConfig(StageConfig):
     text: TextConfig = TextConfig(style="sep")
     # "record": one vector per entity, met by the mention in its context. "name": one per name, met by the bare mention.
     unit: Literal["record", "name"] = "record"
@@ -38,8 +42,7 @@ class RetrieverConfig:
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
-class RerankerConfig:
-    backbone: str = BERT_BASE
+class RerankerConfig(StageConfig):
     text: TextConfig = TextConfig()
 
 
@@ -52,7 +55,7 @@ class LinkingConfig:
     rerank_below: float = 2.0  # ...of mentions whose confidence is below this. Above 1 means all of them.
 
 
-def from_dict(kind: type[Settings], values: Mapping[str, Any], where: str = "config") -> Settings:
+def from_dict[Settings](kind: type[Settings], values: Mapping[str, Any], where: str = "config") -> Settings:
     """Builds nested frozen dataclasses from plain data, refusing unknown keys and values of the wrong type."""
     hints = typing.get_type_hints(kind)
     if unknown := sorted(set(values) - set(hints)):

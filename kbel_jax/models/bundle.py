@@ -30,7 +30,7 @@ from kbel_jax.models.sketch import Sketch
 from kbel_jax.models.stages import RerankerStage, RetrieverStage, Stage
 from kbel_jax.models.weights import fill, weights_of
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2  # Version 1 lacks each stage's `revision`, and opens with that setting's default.
 DEFAULT = Path(__file__).resolve().parents[1] / "default_model"
 _FIX = "Give --model a folder written by `kbel train` or `launch.export`."
 _STAGES: dict[str, Any] = {

@@ -3,19 +3,22 @@
 import dataclasses
 import json
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import jax.numpy as jnp
 import numpy as np
 import safetensors.numpy
 from flax import nnx
 
-from kbel_jax.config import from_dict
+from kbel_jax.config import MINILM, from_dict
 from kbel_jax.errors import KbelError
 from kbel_jax.inputs.tokenizer import Tokenizer
 from kbel_jax.models.bert import Bert, BertConfig
 
 _FILES = ["config.json", "model.safetensors", "tokenizer.json", "tokenizer_config.json", "vocab.txt"]
+# An index opens only with the weights that built it, so the default backbone must not follow the hub's main branch.
+# Models of format version 1 name no revision and were trained on this one, so it can never change.
+_FIXED_REVISIONS = {MINILM: "1110a243fdf4706b3f48f1d95db1a4f5529b4d41"}
 _TABLES = {"words": "word_embeddings", "positions": "position_embeddings", "segments": "token_type_embeddings"}
 _LAYER_PARTS = {
     "query": "attention.self.query",
@@ -29,22 +32,29 @@ _LAYER_PARTS = {
 }
 
 
-def locate(backbone: str) -> Path:
-    """The folder of a checkpoint. The hub is asked only for what is not on this machine yet."""
+class Checkpoint(NamedTuple):
+    folder: Path
+    revision: str  # The hub's commit; empty for a folder of the user's.
+
+
+def locate(backbone: str, revision: str = "") -> Checkpoint:
+    """The hub is asked only for what is not on this machine yet."""
     if Path(backbone).is_dir():
-        return Path(backbone)
+        return Checkpoint(Path(backbone), "")
     import huggingface_hub
 
+    revision = revision or _FIXED_REVISIONS.get(backbone, "main")
     try:
-        cached = huggingface_hub.try_to_load_from_cache(backbone, "model.safetensors")
-        if isinstance(cached, str) and _is_whole(Path(cached).parent):
-            return Path(cached).parent
-        return Path(huggingface_hub.snapshot_download(backbone, allow_patterns=_FILES))
+        cached = huggingface_hub.try_to_load_from_cache(backbone, "model.safetensors", revision=revision)
+        if not (isinstance(cached, str) and _is_whole(folder := Path(cached).parent)):
+            folder = Path(huggingface_hub.snapshot_download(backbone, revision=revision, allow_patterns=_FILES))
+        return Checkpoint(folder, folder.name)  # The cache names a snapshot by its commit.
     except Exception as error:  # The hub client raises its HTTP library's errors as well as its own.
         cause = str(error).strip().partition("\n")[0] or type(error).__name__
         raise KbelError(
-            f"{backbone}: this is not a folder, and the model hub did not supply it ({cause}). Check the name and the "
-            "connection, or copy the model into the Hugging Face cache from a machine that is online."
+            f"{backbone}: this is not a folder, and the model hub did not supply it at revision {revision} ({cause}). "
+            "Check the name and the connection, or copy the model into the Hugging Face cache from a machine that is "
+            "online."
         ) from error
 
 
@@ -77,16 +87,14 @@ def _hub_name(path: tuple[Any, ...]) -> str:
     return f"{part}.{'bias' if path[-1] == 'bias' else 'weight'}"
 
 
-def load_untrained(backbone: str, seed: int) -> tuple[Bert, Tokenizer]:
+def load_untrained(folder: Path, seed: int) -> tuple[Bert, Tokenizer]:
     """The backbone's architecture and tokenizer with random weights. A folder needs no weights of its own."""
-    folder = locate(backbone)
     return Bert(_read_config(folder / "config.json"), nnx.Rngs(seed)), _read_tokenizer(folder)
 
 
-def load_pretrained(backbone: str) -> tuple[Bert, Tokenizer]:
-    folder = locate(backbone)
+def load_pretrained(folder: Path) -> tuple[Bert, Tokenizer]:
     if not _is_whole(folder):
-        raise KbelError(f"{backbone}: a backbone needs config.json, model.safetensors and a tokenizer. Choose another.")
+        raise KbelError(f"{folder}: a backbone needs config.json, model.safetensors and a tokenizer. Choose another.")
     try:
         config, tokenizer = _read_config(folder / "config.json"), _read_tokenizer(folder)
         stored = safetensors.numpy.load_file(folder / "model.safetensors")
@@ -105,6 +113,6 @@ def load_pretrained(backbone: str) -> tuple[Bert, Tokenizer]:
         if tensor is not None and path[-1] == "kernel":
             tensor = tensor.T  # PyTorch stores [outputs, inputs].
         if tensor is None or tensor.shape != shape:
-            raise KbelError(f"{backbone}: {_hub_name(path)} is missing or does not fit config.json. Download it again.")
+            raise KbelError(f"{folder}: {_hub_name(path)} is missing or does not fit config.json. Download it again.")
         parameter.set_value(jnp.asarray(tensor.astype(np.float32, copy=False)))
     return bert, tokenizer

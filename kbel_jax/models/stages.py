@@ -5,30 +5,28 @@ import functools
 import hashlib
 import json
 from collections.abc import Sequence
-from typing import Generic, Self, TypeVar
+from typing import Self
 
 import jax
 import numpy as np
 from flax import nnx
 
-from kbel_jax.config import RerankerConfig, RetrieverConfig
+from kbel_jax.config import RerankerConfig, RetrieverConfig, StageConfig
 from kbel_jax.errors import KbelError
 from kbel_jax.inputs.entities import EntityText, Schema
 from kbel_jax.inputs.mentions import phrases, windows
 from kbel_jax.inputs.tokenizer import Tokenizer
 from kbel_jax.inputs.tokens import Tokens
 from kbel_jax.models.bert import Bert
-from kbel_jax.models.pretrained import load_pretrained, load_untrained
+from kbel_jax.models.pretrained import load_pretrained, load_untrained, locate
 from kbel_jax.models.reranker import Reranker
 from kbel_jax.models.retriever import Retriever
 from kbel_jax.models.runner import BUCKETS, Runner
 from kbel_jax.records import Mention
 
-Network = TypeVar("Network", Retriever, Reranker)
-
 
 @dataclasses.dataclass(frozen=True, eq=False)
-class Stage(Generic[Network]):
+class Stage[Network: (Retriever, Reranker)]:
     """Runners copy the weights at first use, so make a new stage (`dataclasses.replace`) after training."""
 
     network: Network
@@ -42,10 +40,17 @@ class Stage(Generic[Network]):
         return windows(self.tokenizer, mentions, self.network.config.text.mention_tokens)
 
 
-def _check_length(backbone: str, bert: Bert, tokens: int) -> None:
-    longest = min(bert.config.max_position_embeddings, BUCKETS[-1])
-    if tokens > longest:
-        raise KbelError(f"{backbone} reads {longest} tokens, not {tokens}. Lower mention_tokens or entity_tokens.")
+def _backbone[Config: StageConfig](
+    config: Config, tokens: int, seed: int, pretrained: bool
+) -> tuple[Config, Bert, Tokenizer]:
+    """The config comes back with the revision that was loaded. `tokens` is the longest sequence to be read."""
+    folder, revision = locate(config.backbone, config.revision)
+    bert, tokenizer = load_pretrained(folder) if pretrained else load_untrained(folder, seed + 1)
+    if tokens > (longest := min(bert.config.max_position_embeddings, BUCKETS[-1])):
+        raise KbelError(
+            f"{config.backbone} reads {longest} tokens, not {tokens}. Lower mention_tokens or entity_tokens."
+        )
+    return dataclasses.replace(config, revision=revision), bert, tokenizer
 
 
 class RetrieverStage(Stage[Retriever]):
@@ -53,8 +58,8 @@ class RetrieverStage(Stage[Retriever]):
     def from_backbone(
         cls, config: RetrieverConfig, schema: Schema = (), seed: int = 0, pretrained: bool = True
     ) -> Self:
-        bert, tokenizer = load_pretrained(config.backbone) if pretrained else load_untrained(config.backbone, seed + 1)
-        _check_length(config.backbone, bert, max(config.text.mention_tokens, config.text.entity_tokens))
+        tokens = max(config.text.mention_tokens, config.text.entity_tokens)
+        config, bert, tokenizer = _backbone(config, tokens, seed, pretrained)
         return cls(Retriever(config, bert, nnx.Rngs(seed)), tokenizer, schema)
 
     def mention_tokens(self, mentions: Sequence[Mention]) -> list[Tokens]:
@@ -78,6 +83,7 @@ class RetrieverStage(Stage[Retriever]):
     def fingerprint(self) -> str:
         """Equal for two retrievers only if they give entities the same vectors."""
         settings = dataclasses.asdict(self.network.config) | {"backbone": None}  # A folder may move.
+        del settings["revision"]  # The weights stand for it.
         digest = hashlib.sha256(json.dumps([settings, self.schema, self.tokenizer.definition], sort_keys=True).encode())
         for _, weights in sorted(nnx.to_flat_state(nnx.state(self.network.entity_bert)), key=lambda item: item[0]):
             digest.update(np.ascontiguousarray(jax.device_get(weights[...])).data)
@@ -87,8 +93,8 @@ class RetrieverStage(Stage[Retriever]):
 class RerankerStage(Stage[Reranker]):
     @classmethod
     def from_backbone(cls, config: RerankerConfig, schema: Schema = (), seed: int = 0, pretrained: bool = True) -> Self:
-        bert, tokenizer = load_pretrained(config.backbone) if pretrained else load_untrained(config.backbone, seed + 1)
-        _check_length(config.backbone, bert, config.text.mention_tokens + config.text.entity_tokens)
+        tokens = config.text.mention_tokens + config.text.entity_tokens
+        config, bert, tokenizer = _backbone(config, tokens, seed, pretrained)
         return cls(Reranker(config, bert, nnx.Rngs(seed)), tokenizer, schema)
 
     @functools.cached_property

@@ -20,6 +20,7 @@ log = logging.getLogger(__name__)
 def trained_model(workdir: Path, *, latest: bool = False) -> Model:
     """Each stage's best checkpoint, or its `latest`. A run that is still going gives what it has so far."""
     config = from_dict(TrainConfig, read_manifest(workdir)["config"], f"{workdir}: config")
+    config = starts.with_recorded_revisions(config, workdir)
     rounds = starts.retriever_rounds(config)
     progress = {name: starts.progress_of(workdir, name) for name in rounds + [RERANKER] * (config.reranker.epochs > 0)}
     begun = [name for name in rounds if progress[name]]

@@ -37,6 +37,7 @@ def run(config: TrainConfig, workdir: Path, stage: str | None = None, prepared: 
     check(config)
     config = _with_absolute_paths(config)
     with claimed(workdir, config):
+        config = starts.with_recorded_revisions(config, workdir)
         job = _Job(config, workdir, prepared or Prepared(config.folders, workdir))
         if stage == "data":
             job.datasets(config.retriever)
@@ -95,7 +96,7 @@ class _Job:
         if objective.settings.init:
             inputs[f"the model {objective.settings.init}"] = digest_of(objective.stage.network)
         about = {dataset.name: dataset.counts | counts.get(dataset.name, {}) for dataset in objective.datasets}
-        record_start(self._workdir, stage, inputs, {"datasets": about, "schema": objective.stage.schema})
+        record_start(self._workdir, stage, inputs, {"datasets": about, **starts.origin_of(objective.stage)})
         where = f"{jax.device_count()} {jax.default_backend()} device(s) in {objective.compute.precision}"
         log.info("%s: training on %s mentions, on %s", stage, f"{len(objective.examples):,}", where)
         objective.fit(self._workdir, stage)
@@ -123,7 +124,7 @@ class _Job:
                 mined = [miner(dataset.kb, dataset.train, depth) for dataset in datasets]
             self._fit(RetrieverObjective(model.retriever, config, datasets, mined), name, {}, {})
         if not rounds:  # Exporting needs the schema of an untrained retriever too.
-            record_start(self._workdir, RETRIEVER, {}, {"schema": self._untrained.retriever.schema})
+            record_start(self._workdir, RETRIEVER, {}, starts.origin_of(self._untrained.retriever))
 
     @functools.cached_property
     def _untrained(self) -> Model:

@@ -8,7 +8,7 @@ from typing import Any
 from kbel_jax.errors import KbelError
 from kbel_jax.inputs.entities import Schema
 from kbel_jax.models.bundle import Model
-from kbel_jax.models.stages import RerankerStage, RetrieverStage
+from kbel_jax.models.stages import RerankerStage, RetrieverStage, Stage
 from kbel_jax.models.weights import fill
 from kbel_jax.training.checkpoints import Progress, read_progress, read_weights
 from kbel_jax.training.config import TrainConfig
@@ -50,6 +50,24 @@ def progress_of(workdir: Path, stage: str) -> Progress | None:
 
 def recorded_schema(workdir: Path, stage: str) -> Schema:
     return tuple(read_manifest(workdir)["stages"].get(stage, {}).get("schema", ()))
+
+
+def origin_of(stage: Stage) -> dict[str, Any]:
+    """What a workdir records so that the stage can be made again as it was."""
+    return {"schema": stage.schema, "revision": stage.network.config.revision}
+
+
+def with_recorded_revisions(config: TrainConfig, workdir: Path) -> TrainConfig:
+    """A stage that has begun stays on its backbone's commit, wherever the hub's branch has moved since."""
+    recorded = read_manifest(workdir)["stages"]
+
+    def pinned(settings: Any, *names: str) -> Any:
+        revisions = (recorded.get(name, {}).get("revision") for name in names)
+        revision = next(filter(None, revisions), settings.model.revision)
+        return dataclasses.replace(settings, model=dataclasses.replace(settings.model, revision=revision))
+
+    retriever, reranker = pinned(config.retriever, RETRIEVER, HARD_NEGATIVES), pinned(config.reranker, RERANKER)
+    return dataclasses.replace(config, retriever=retriever, reranker=reranker)
 
 
 def restore(network: Any, workdir: Path, stage: str, *, latest: bool = False) -> None:

@@ -22,7 +22,7 @@ from kbel_jax.errors import KbelError
 from kbel_jax.training.config import flattened
 from kbel_jax.training.logs import METRICS
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2  # Version 1 lacks each stage's `revision`, and opens with that setting's default.
 
 
 def read_manifest(workdir: Path) -> dict[str, Any]:

@@ -12,7 +12,7 @@ from kbel_jax import KbelError
 from kbel_jax.inputs.tokens import FIRST_SEPARATOR, Tokens, pad
 from kbel_jax.models.bert import Compute, Dense
 from kbel_jax.models.packing import packed
-from kbel_jax.models.pretrained import load_pretrained
+from kbel_jax.models.pretrained import load_pretrained, locate
 
 PAIR = Tokens([2, 7, 8, 3, 9, 10, 3], (1, 2), 4)
 
@@ -41,7 +41,7 @@ def reference(folder, tokens):
 
 @pytest.fixture
 def bert(tiny_bert):
-    return load_pretrained(str(tiny_bert))[0]
+    return load_pretrained(tiny_bert)[0]
 
 
 @pytest.fixture
@@ -133,7 +133,7 @@ def test_older_checkpoints_load(copy, tiny_bert):
     vocabulary = json.loads((copy / "tokenizer.json").read_text())["model"]["vocab"]
     (copy / "vocab.txt").write_text("\n".join(sorted(vocabulary, key=vocabulary.get)))
     (copy / "tokenizer.json").unlink()
-    bert, tokenizer = load_pretrained(str(copy))
+    bert, tokenizer = load_pretrained(copy)
     np.testing.assert_allclose(bert(pad([PAIR], 7), Compute())[0], reference(tiny_bert, PAIR), atol=1e-5)
     assert [tokenizer.spell(token) for token in tokenizer.encode(["Ab"])[0]] == ["a", "##b"]
 
@@ -143,16 +143,16 @@ def test_a_missing_tensor_is_refused(copy):
     del tensors["encoder.layer.1.output.dense.bias"]
     safetensors.numpy.save_file(tensors, copy / "model.safetensors")
     with pytest.raises(KbelError, match=r"layer\.1\.output\.dense\.bias is missing"):
-        load_pretrained(str(copy))
+        load_pretrained(copy)
 
 
 def test_another_architecture_is_refused(copy):
     (copy / "config.json").write_text('{"model_type": "roberta"}')
     with pytest.raises(KbelError, match="model_type is 'roberta'"):
-        load_pretrained(str(copy))
+        load_pretrained(copy)
 
 
 def test_an_unreachable_hub_is_named(monkeypatch):
     monkeypatch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", True)
     with pytest.raises(KbelError, match="example/absent: this is not a folder, and the model hub did not supply it"):
-        load_pretrained("example/absent")
+        locate("example/absent")
