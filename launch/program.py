@@ -1,5 +1,6 @@
 """What every launcher shares: parsing flags, joining hosts, and ending on bad input with one message and status 2."""
 
+import importlib.util
 import logging
 import sys
 from collections.abc import Callable
@@ -16,6 +17,15 @@ _CLUSTER = flags.DEFINE_bool("cluster", False, "Join the other hosts of this Slu
 _COORDINATOR = flags.DEFINE_string("coordinator", None, "ADDRESS:PORT of host 0, to join hosts without a manager.")
 _HOSTS = flags.DEFINE_integer("hosts", None, "How many hosts join at --coordinator.")
 _HOST = flags.DEFINE_integer("host", None, "This host's number, from 0.")
+
+
+def require_training_libraries() -> None:
+    for module in ("grain", "tensorflow_datasets", "array_record"):
+        if not importlib.util.find_spec(module):
+            raise KbelError(
+                f"training needs {module}, which is not installed. Grain and TFDS have no complete build for Python "
+                "3.15 or for Windows. Use Python 3.14 on Linux or macOS, and install kbel there."
+            )
 
 
 def settings_of(config: Any) -> dict[str, Any]:

@@ -28,6 +28,7 @@ flags.mark_flag_as_required("config")
 
 
 def main() -> None:
+    program.require_training_libraries()
     values = program.settings_of(_CONFIG.value)
     if (kind := values.get("kind", "stages")) not in RECIPES:
         raise KbelError(f"config.kind is {kind!r}. Choose from {', '.join(RECIPES)}, or give a table to launch.sweep.")

@@ -12,9 +12,8 @@ import signal
 import threading
 from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, Protocol
 
-import grain
 import jax
 import numpy as np
 from flax import nnx
@@ -32,6 +31,14 @@ from kbel_jax.training.step import Loss, Report, State, Step, StepConfig
 Validate = Callable[[Any], dict[str, float]]  # The first figure picks the best weights, and higher is better.
 
 log = logging.getLogger(__name__)
+
+
+class Batches(Protocol):
+    """A batch for each step, made when it is asked for. A Grain `MapDataset` is one."""
+
+    def __len__(self) -> int: ...
+
+    def __getitem__(self, number: int, /) -> Any: ...
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
@@ -52,7 +59,7 @@ def checkpoint_folder(workdir: Path, stage: str) -> Path:
 def train(
     module: nnx.Module,
     loss: Loss,
-    batches: grain.MapDataset,
+    batches: Batches,
     optimizer: OptimizerConfig,
     config: LoopConfig = LoopConfig(),
     *,
@@ -80,13 +87,10 @@ def train(
         run = _Run(step, config, stage, steps, checkpoints)
         logs = stack.enter_context(contextlib.closing(Logs(workdir, stage, run.progress.step, steps)))
         asked_to_stop = stack.enter_context(_catching_sigterm()) if workdir else threading.Event()
-        ahead = grain.ReadOptions(num_threads=1, prefetch_buffer_size=2)
-        stream = iter(batches[run.progress.step :].to_iter_dataset(ahead))
-        stack.callback(stream.close)
-        batch = step.place(next(stream)) if not run.progress.finished else None
+        batch = step.place(batches[run.progress.step]) if not run.progress.finished else None
         for number in range(run.progress.step + 1, steps + 1):
             run.state, report = step(run.state, batch, config.seed, number, asked_to_stop.is_set())
-            batch = step.place(next(stream)) if number < steps else None  # While the devices work.
+            batch = step.place(batches[number]) if number < steps else None  # While the devices work.
             report = jax.device_get(report)
             figures = run.advance(report) | {"learning_rate": float(rates[number - 1])}
             is_due = number == steps or number % (config.validate_every or epoch) == 0

@@ -4,7 +4,6 @@ import dataclasses
 from collections.abc import Callable
 from pathlib import Path
 
-import grain
 import jax
 import jax.numpy as jnp
 import numpy as np
@@ -26,6 +25,20 @@ class FitConfig:
     optimizer: OptimizerConfig = OptimizerConfig(
         learning_rate=4e-3, warmup_epochs=0.05, weight_decay=0.2, epsilon=1e-8, bias_correction=True
     )
+
+
+@dataclasses.dataclass(frozen=True)
+class _Batches:
+    """Not a Grain dataset, because `kbel train` also runs where Grain has no build."""
+
+    examples: Examples
+    numbers: np.ndarray  # [steps, B]
+
+    def __len__(self) -> int:
+        return len(self.numbers)
+
+    def __getitem__(self, step: int) -> Examples:
+        return self.examples.take(self.numbers[step])
 
 
 def _loss(ranker: Ranker, batch: Examples, _: jax.Array) -> jax.Array:
@@ -65,7 +78,7 @@ def fit(
     usable = np.flatnonzero(examples.targets.any(1))
     rng, needed = np.random.default_rng(seed), config.steps * config.batch_size
     order = np.concatenate([rng.permutation(usable) for _ in range(needed // len(usable) + 1)])
-    batches = grain.MapDataset.source(order[:needed].reshape(config.steps, -1)).map(examples.take)
+    batches = _Batches(examples, order[:needed].reshape(config.steps, -1))
     loop = LoopConfig(seed=seed, checkpoint_every=2000)
     train(ranker, _loss, batches, config.optimizer, loop, validate=validate, workdir=workdir, stage="ranker")
 

@@ -5,7 +5,6 @@ import zlib
 from collections.abc import Sequence
 from pathlib import Path
 
-import grain
 import jax
 import jax.numpy as jnp
 import numpy as np
@@ -57,6 +56,8 @@ def train_sketch(
     groups: Sequence[Sequence[str]], retriever: RetrieverStage, config: SketchConfig, workdir: Path, seed: int
 ) -> Sketch:
     """Starts from the principal components of the retriever's own token embeddings. A group has two texts or more."""
+    import grain  # Exporting imports this module, and also runs where Grain has no build.
+
     spelled = retriever.tokenizer.heads([text for group in groups for text in group], _TOKENS)
     texts, starts = pad([Tokens(ids) for ids in spelled], _TOKENS), starts_of(list(map(len, groups)))
     sizes, draw = np.diff(starts), np.random.default_rng(seed)
