@@ -1,25 +1,19 @@
 """kbel on generated inputs far larger than the real ones. It prints a line of JSON for each measurement.
 
 python -m benchmarks.scale entities [--count 1000000]
-python -m benchmarks.scale vectors [--count 5700000]
 python -m benchmarks.scale documents
-python -m benchmarks.scale recall --index INDEX --documents FILE
 """
 
 import argparse
-import itertools
 import json
 import random
 import sys
 import tempfile
-import time
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
-from benchmarks.processes import kbel, peak_gb, run, show
+from benchmarks.processes import kbel, run, show
 
 SYLLABLES = [onset + vowel for onset in "b c d f g h k l m n p r s t v br st tr".split() for vowel in "aeiou"]  # noqa: SIM905
 KINDS = ["Institute", "Works", "Mill", "School", "Trust", "Foods", "Bank", "Clinic", "Press", "Motors"]
@@ -85,60 +79,11 @@ def documents(_: argparse.Namespace, scratch: Path) -> None:
             show(work=f"{count:,} mentions, {shape}", text_mb=megabytes, seconds=linked.seconds, peak_gb=linked.peak_gb)
 
 
-def _show_recall(search: Any, queries: np.ndarray, exact: Iterable[np.ndarray]) -> None:
-    """`exact` has each query's 32nd best score. A vector that ties with it counts as found."""
-    started = time.perf_counter()
-    found = search.search(queries, 32)
-    rate = len(queries) / (time.perf_counter() - started)
-    recall = np.mean([(scores >= least - 1e-5).sum() / 32 for (_, scores), least in zip(found, exact, strict=True)])
-    show(work=f"search {search.vectors.shape}", recall=f"{recall:.4f}", queries_per_second=rate, peak_gb=peak_gb())
-
-
-def vectors(args: argparse.Namespace, scratch: Path) -> None:
-    """Unit vectors around 20,000 centres, which themselves lie around 200."""
-    from kbel_jax.index.dense import DenseSearch, build_shards
-
-    count, size, rng = args.count or 5_700_000, 768, np.random.default_rng(0)
-    centres = rng.standard_normal((200, size), np.float32).repeat(100, 0)
-    centres += rng.standard_normal(centres.shape, np.float32)
-
-    def draw(number: int) -> np.ndarray:
-        drawn = centres[rng.integers(len(centres), size=number)] + 3 * (rng.random((number, size), np.float32) - 0.5)
-        return drawn / np.linalg.norm(drawn, axis=1, keepdims=True)
-
-    queries, best = draw(200), np.full((200, 32), -np.inf, np.float32)
-    with (scratch / "vectors").open("wb") as file:
-        for start, end in itertools.pairwise([*range(0, count, 20_000), count]):
-            block = draw(end - start).astype(np.float16)
-            file.write(block.data)
-            best = np.partition(np.hstack([best, queries @ block.astype(np.float32).T]), -32)[:, -32:]
-    stored, started = np.memmap(scratch / "vectors", np.float16, "r", shape=(count, size)), time.perf_counter()
-    starts = build_shards(np.asarray(stored), scratch)
-    show(work=f"build ScaNN over {count:,} vectors", seconds=time.perf_counter() - started, shards=len(starts))
-    _show_recall(DenseSearch.open(np.asarray(stored), scratch, starts), queries, best.min(1))
-
-
-def recall(args: argparse.Namespace, _: Path) -> None:
-    """An index's own search beside exact search, for real mentions."""
-    from kbel_jax import Linker
-    from kbel_jax.index.dense import DenseSearch
-    from kbel_jax.readers.corpus import read_corpus
-
-    linker = Linker.load(args.index)
-    index, retriever = linker.index, linker.model.retriever
-    mentions = {m.surface: m for document in read_corpus(args.documents) for m in document.mentions()}
-    queries = (index.sketch or retriever.encode_mentions)(retriever.mention_tokens(list(mentions.values())[:500]))
-    exact = DenseSearch(index.dense.vectors, {}).search(queries, 32)
-    _show_recall(index.dense, queries, [scores[-1] for _, scores in exact])
-
-
 def main() -> None:
-    tasks = {task.__name__: task for task in (entities, documents, vectors, recall)}
+    tasks = {task.__name__: task for task in (entities, documents)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("task", choices=tasks)
     parser.add_argument("--count", type=int)
-    parser.add_argument("--index")
-    parser.add_argument("--documents")
     args = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
         tasks[args.task](args, Path(scratch))

@@ -25,8 +25,8 @@ def main() -> None:
     from kbel_jax.readers.kb import KbOptions
 
     options = KbOptions(format=_FORMAT.value, id_column=_ID.value)
-    count = index_on_all_hosts(_KB.value, Path(_OUT.value), Model.load(_MODEL.value), options, _NAMES.value)
-    logging.getLogger("kbel_jax").info("%s: %s entities", _OUT.value, f"{count:,}")
+    summary = index_on_all_hosts(_KB.value, Path(_OUT.value), Model.load(_MODEL.value), options, _NAMES.value)
+    logging.getLogger("kbel_jax").info("%s: %s", _OUT.value, summary)
 
 
 if __name__ == "__main__":

@@ -123,7 +123,7 @@ def open_linker(args: argparse.Namespace, out: str | None = None) -> "Linker":
     else:
         linker = Linker.from_kb(args.kb, model=args.model, out=out, **kb_options(args))
         heading = f"{args.kb}: {counted(len(linker), 'entity', 'entities')}" + (f"; wrote {out}" if out else "")
-        log.info("\n  ".join([heading, *linker.notes]))
+        log.info("\n  ".join([heading, *linker.notes, linker.index.dense.note]))
     conditions: dict[str, list[str]] = {}
     for attribute, value in vars(args).get("where") or ():
         conditions.setdefault(attribute, []).append(value)

@@ -26,13 +26,18 @@ def index_on_all_hosts(
     model: Model,
     options: KbOptions,
     name_columns: Sequence[str] | None,
-) -> int:
-    """Each host encodes a share of `kb`, and the first then builds the index. Returns the number of entities."""
+) -> str:
+    """Each host encodes a share of `kb`, and the first then builds the index. Returns a line about it, for the log."""
     if jax.process_count() > 1:
         share = jax.process_index(), jax.process_count()
         encode_share(read_kb(kb, options), folder, model, *share, name_columns=name_columns)
         wait_for_all()
-    return on_first_host(lambda: len(index_kb(kb, folder, model, options, name_columns).entities))
+
+    def build() -> str:
+        index = index_kb(kb, folder, model, options, name_columns)
+        return f"{len(index.entities):,} entities. {index.dense.note}"
+
+    return on_first_host(build)
 
 
 def link_on_all_hosts(linker: Linker, documents: Iterable[Document], out: Path, top_k: int) -> None:

@@ -6,14 +6,14 @@ import os
 import shutil
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 from tqdm import tqdm
 
 from kbel_jax.errors import KbelError
 from kbel_jax.index import folder as layout
-from kbel_jax.index.dense import build_shards
+from kbel_jax.index.approximate import build_shards
 from kbel_jax.index.index import Index
 from kbel_jax.index.names import NameSearch, NameTable
 from kbel_jax.index.records import RecordSearch
@@ -30,11 +30,10 @@ from kbel_jax.records import Entity
 _SAMPLE = 3000  # Entities read to infer the names.
 _CHUNK = {"name": 16_384, "record": 4096}  # Vectors between one resumable point and the next.
 
-Item = TypeVar("Item")
 log = logging.getLogger(__name__)
 
 
-def _progress(items: Iterable[Item], task: str, total: int | None = None) -> Iterable[Item]:
+def _progress[Item](items: Iterable[Item], task: str, total: int | None = None) -> Iterable[Item]:
     shown = log.isEnabledFor(logging.INFO)
     return tqdm(items, task, total, unit="", unit_scale=True, delay=1, leave=False, disable=None if shown else True)
 
@@ -145,8 +144,7 @@ class _Build:
         items: Any = self._names().texts if unit == "name" else self.store
         spell: Any = retriever.name_tokens if unit == "name" else retriever.entity_text(self._schema)
         stream = itertools.islice(_progress(items, "encoding", len(items)), share.start, None, share.step)
-        while chunk := list(itertools.islice(stream, _CHUNK[unit])):
-            yield spell(chunk)
+        return map(spell, itertools.batched(stream, _CHUNK[unit]))
 
     def write_vectors(self, donors: list[Path], share: slice = slice(None)) -> tuple[int, np.ndarray]:
         """Returns how many vectors the retriever had to compute, and all of them."""

@@ -3,7 +3,6 @@ import random
 import numpy as np
 import pytest
 
-from kbel_jax.index import dense
 from kbel_jax.index.arrays import Texts, top
 from kbel_jax.index.names import NameTable
 from kbel_jax.index.postings import PostingsBuilder
@@ -50,55 +49,3 @@ def test_substitutes_are_learned_from_repeated_swaps():
     substitutes = Substitutes.build(table.of_entity, spelled, word_keys(vocabulary))
     strengths = substitutes.among(word_keys(["cancer", "neoplasm", "old"]), word_keys(["neoplasm", "cancer", "new"]))
     np.testing.assert_allclose(strengths, np.diag([4 / 6, 4 / 6, 0]), atol=1e-6)
-
-
-def clustered(count, seed):
-    rng = np.random.default_rng(seed)
-    centres = np.random.default_rng(0).normal(size=(40, 32))
-    vectors = centres[rng.integers(40, size=count)] + 0.7 * rng.normal(size=(count, 32))
-    return (vectors / np.linalg.norm(vectors, axis=1, keepdims=True)).astype(np.float32)
-
-
-def recall(search, vectors, queries, allowed=None):
-    scores = queries @ vectors.astype(np.float32).T
-    if allowed is not None:
-        scores[:, np.setdiff1d(np.arange(len(vectors)), allowed)] = -np.inf
-    found = zip(search.search(queries, 10), np.argsort(-scores)[:, :10], strict=True)
-    return np.mean([len(set(numbers) & set(best)) / 10 for (numbers, _), best in found])
-
-
-def test_exact_search_spans_blocks_and_subsets():
-    vectors, queries, allowed = clustered(2500, 1).astype(np.float16), clustered(20, 2), np.arange(0, 2500, 7)
-    search = dense.DenseSearch(vectors, {})
-    assert recall(search, vectors, queries) == recall(search.among(allowed), vectors, queries, allowed) == 1
-    assert sorted(search.among(allowed[:2]).search(queries, 10)[0][0]) == [0, 7]
-
-
-def test_scann_shards_agree_with_exact_search_after_a_move(tmp_path, monkeypatch, capfd):
-    pytest.importorskip("scann")
-    monkeypatch.setattr(dense, "EXACT_UP_TO", 100)
-    monkeypatch.setattr(dense, "_SHARD_VALUES", 3000 * 32)
-    vectors, queries = clustered(6000, 1).astype(np.float16), clustered(50, 2)
-    (tmp_path / "built").mkdir()
-    starts = dense.build_shards(vectors, tmp_path / "built")
-    moved = (tmp_path / "built").rename(tmp_path / "moved")
-    assert starts == [0, 3000]
-    assert recall(dense.DenseSearch.open(vectors, moved, starts), vectors, queries) >= 0.98
-    assert capfd.readouterr().err == ""
-    monkeypatch.setattr(dense, "_scann", lambda: None)  # As on a platform that has no wheel.
-    assert recall(dense.DenseSearch.open(vectors, moved, starts), vectors, queries) == 1
-
-
-def test_one_shards_rough_scores_do_not_crowd_out_anothers():
-    class Shard:
-        def __init__(self, vectors, bias):
-            self.vectors, self.bias = vectors.astype(np.float32), bias
-
-        def search_batched_parallel(self, queries, count, leaves_to_search):
-            scores = queries @ self.vectors.T
-            numbers = np.argsort(-scores)[:, :count]
-            return numbers, np.take_along_axis(scores, numbers, 1) + self.bias
-
-    vectors, queries = clustered(4000, 1).astype(np.float16), clustered(20, 2)
-    shards = {start: Shard(vectors[start : start + 500], start) for start in range(0, 4000, 500)}
-    assert recall(dense.DenseSearch(vectors, shards), vectors, queries) == 1

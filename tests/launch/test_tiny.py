@@ -7,8 +7,8 @@ from tests.runs import TAC_DATA, TAC_KB, launch
 
 def test_the_tiny_config_trains_exports_and_answers_tac(tmp_path):
     workdir, model, out = tmp_path / "run", tmp_path / "model", tmp_path / "tac"
-    printed, _ = launch("train", config="configs/tiny.py", workdir=workdir, **{"config.seed": 1})
-    assert printed == ""
+    printed, log = launch("train", config="configs/tiny.py", workdir=workdir, **{"config.seed": 1})
+    assert printed == "" and "people.kb.jsonl: Search: exact, over" in log
     rows = read_metrics(workdir)
     last = {row["stage"]: row for row in rows}
     assert last["retriever"]["validation/mrr"] > 0.5  # Chance is 0.18.

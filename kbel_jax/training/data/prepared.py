@@ -161,4 +161,6 @@ class Prepared:
         if not on_first_host(lambda: storage.holds(folder, "index")):
             log.info("%s: encoding %s entities", kb.config.path, f"{len(kb.entities):,}")
             index_on_all_hosts(_Stored(kb), folder, model, kb.config.options, names)
-        return Index.load(folder, model)
+        index = Index.load(folder, model)
+        log.info("%s: %s", kb.config.path, index.dense.note)
+        return index

@@ -140,8 +140,9 @@ class SourceExamples(_Kept):
         folder = self._folder / "whole.index"
         if not storage.holds(folder, "index"):
             build_index(read_kb(self._source.file(self._data, "kb")), folder, self._model)
-        self._indexes.append(Index.load(folder, self._model))
-        return self._indexes[-1]
+        self._indexes.append(index := Index.load(folder, self._model))
+        log.info("%s: %s", self._name, index.dense.note)
+        return index
 
     def _labelled(self, part: str) -> list[Document]:
         return list(checked_labels(read_corpus(self._source.file(self._data, part)), self._index.entities))
