@@ -2,6 +2,7 @@
 
 import argparse
 import importlib.metadata
+import io
 import logging
 import os
 import signal
@@ -13,6 +14,7 @@ from kbel_jax.errors import KbelError
 from kbel_jax.writers.terminal import printable
 
 _COMMANDS = (index, link, evaluate, update, train, serve)
+_BROKEN_PIPE = 141  # What a shell reports after SIGPIPE. Windows has no such signal to take the number from.
 
 
 class _Printable(logging.Formatter):
@@ -47,12 +49,14 @@ def run_command(command: Callable[[], object], *, quiet: bool) -> int:
     log.handlers, log.propagate = [logging.StreamHandler(sys.stderr)], False
     log.handlers[0].setFormatter(_Printable())
     log.setLevel(logging.WARNING if quiet else logging.INFO)
+    if isinstance(sys.stdout, io.TextIOWrapper):  # A pipe on Windows has a code page, which lacks most scripts.
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         command()
         sys.stdout.flush()
     except BrokenPipeError:  # The reader, such as `head`, has had enough.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return 128 + signal.SIGPIPE
+        return _BROKEN_PIPE
     except KbelError as error:
         log.error("kbel: %s", error)
         return 2

@@ -32,10 +32,11 @@ def test_help_imports_nothing_heavy():
 def test_index_then_link_then_evaluate_after_a_move(kbel):
     status, out, log = kbel("index", "companies.csv", "--out", "first")
     assert (status, out) == (0, "")
-    heading, *notes = log.splitlines()
+    heading, *notes, search = log.splitlines()
     assert heading == "companies.csv: 16 entities; wrote first"
     assert [note.split(":")[0] for note in notes] == ["  Ids", "  Lists", "  Names"]
     assert all(re.search(r"\(--[a-z, -]+\)\.$", note) for note in notes)
+    assert re.fullmatch(r"  Search: exact, over \d+ vectors\.", search)
     shutil.move("first", "moved")
     os.remove("companies.csv")
 
@@ -99,6 +100,19 @@ def test_a_terminal_gets_a_table(kbel, example_index, monkeypatch):
     assert header.split() == ["document", "span", "mention", "id", "name", "confidence"]
     assert re.fullmatch(r"d1 +0-7 +Halcyon +002 +Halcyon Marine +[01]\.\d\d", first)
     assert len(rest) == 11
+
+
+def test_the_output_format_overrides_the_terminal(kbel, example_index, monkeypatch):
+    words = ["link", "news.jsonl", "--index", example_index, "--output-format"]
+    assert kbel(*words, "table")[1].splitlines()[2].split()[:4] == ["d1", "0-7", "Halcyon", "002"]
+    monkeypatch.setattr(sys.stdout, "isatty", lambda: True)
+    assert len(lines(kbel(*words, "jsonl")[1])) == 7
+
+
+def test_a_table_survives_a_pipe_with_a_narrow_code_page(kbel, example_index, monkeypatch):
+    monkeypatch.setattr(sys, "stdout", io.TextIOWrapper(pipe := io.BytesIO(), "ascii"))
+    assert kbel("link", "news.jsonl", "--index", example_index, "--output-format", "table")[0] == 0
+    assert rb"Soci\xe9t\xe9" in pipe.getvalue()
 
 
 def test_where_filters_before_the_top_k(kbel, example_index):
