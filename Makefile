@@ -31,6 +31,6 @@ $(UV):
 	.uv/bin/python -m pip install --quiet --disable-pip-version-check uv
 
 $(INSTALLED): .python-version pyproject.toml requirements.txt | $(UV)
-	$(UV) venv --quiet --clear .venv
+	$(UV) venv --quiet --clear --seed .venv
 	$(UV) pip install --quiet --compile-bytecode --python $(BIN)/python --requirement requirements.txt --editable .
 	touch $@
