@@ -4,7 +4,7 @@ import importlib.util
 import logging
 import sys
 from collections.abc import Callable
-from typing import Any
+from typing import Any, NoReturn
 
 from absl import app, flags
 from absl import logging as absl_logging
@@ -19,10 +19,16 @@ _HOSTS = flags.DEFINE_integer("hosts", None, "How many hosts join at --coordinat
 _HOST = flags.DEFINE_integer("host", None, "This host's number, from 0.")
 
 
+def _refuse(message: str) -> NoReturn:
+    print(f"kbel: {message}", file=sys.stderr)
+    sys.exit(2)
+
+
 def require_training_libraries() -> None:
+    """Call it before the flags are parsed: on Python 3.15, `config_flags` fails first, with an obscure error."""
     for module in ("grain", "tensorflow_datasets", "array_record"):
         if not importlib.util.find_spec(module):
-            raise KbelError(
+            _refuse(
                 f"training needs {module}, which is not installed. Grain and TFDS have no complete build for Python "
                 "3.15 or for Windows. Use Python 3.14 on Linux or macOS, and install kbel there."
             )
@@ -50,8 +56,7 @@ def _parse(argv: list[str]) -> list[str]:
     except Exception as error:  # A config file can raise anything, and `config_flags` wraps it in its own ways.
         lines = [line.strip() for line in str(error).strip("\"'").splitlines() if line.strip()]
         cause = lines[-1] if "Traceback" in str(error) else " ".join(lines)
-        print(f"kbel: {cause.rstrip('.')}. Correct the flag or the config; --help lists the flags.", file=sys.stderr)
-        sys.exit(2)
+        _refuse(f"{cause.rstrip('.')}. Correct the flag or the config; --help lists the flags.")
     return rest
 
 

@@ -20,8 +20,6 @@ flags.mark_flag_as_required("config")
 
 
 def main() -> None:
-    program.require_training_libraries()
-
     from kbel_jax.cluster.hosts import on_first_host
     from kbel_jax.training.sweep.config import SweepConfig
     from kbel_jax.training.sweep.report import as_table
@@ -37,4 +35,5 @@ def main() -> None:
 
 
 if __name__ == "__main__":
+    program.require_training_libraries()
     program.run(main)

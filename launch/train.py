@@ -28,7 +28,6 @@ flags.mark_flag_as_required("config")
 
 
 def main() -> None:
-    program.require_training_libraries()
     values = program.settings_of(_CONFIG.value)
     if (kind := values.get("kind", "stages")) not in RECIPES:
         raise KbelError(f"config.kind is {kind!r}. Choose from {', '.join(RECIPES)}, or give a table to launch.sweep.")
@@ -46,4 +45,5 @@ def main() -> None:
 
 
 if __name__ == "__main__":
+    program.require_training_libraries()
     program.run(main)

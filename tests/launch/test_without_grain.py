@@ -17,8 +17,9 @@ def hidden_from_new_processes(tmp_path_factory, monkeypatch):
     monkeypatch.setenv("PYTHONPATH", str(folder))
 
 
-@pytest.mark.parametrize(("launcher", "config"), [("train", "configs/tiny.py"), ("sweep", "configs/small_table3.py")])
-def test_training_launchers_say_which_python_to_use(launcher, config, tmp_path):
+@pytest.mark.parametrize("launcher", ["train", "sweep"])
+def test_training_launchers_say_which_python_to_use_before_they_read_the_config(launcher, tmp_path):
+    (config := tmp_path / "config.py").write_text("raise AttributeError('no config loads on Python 3.15')")
     _, log = launch(launcher, status=2, config=config, workdir=tmp_path / "run")
     assert "Use Python 3.14" in log and len(log.splitlines()) == 1
     assert not (tmp_path / "run").exists()
