@@ -3,6 +3,7 @@
 import contextlib
 import functools
 import os
+import sys
 from pathlib import Path
 
 import jax
@@ -37,5 +38,7 @@ def use_compilation_cache() -> None:
     """Keeps compiled programs between runs, unless the user has set up JAX's cache already."""
     if jax.config.jax_compilation_cache_dir is None:
         with contextlib.suppress(OSError):  # A read-only home folder only costs compilation time.
-            jax.config.update("jax_compilation_cache_dir", str(cache_folder("compiled")))
+            # Python 3.13 and 3.14 compress a program differently, and JAX stores both under the same key.
+            folder = cache_folder("compiled") / sys.implementation.cache_tag
+            jax.config.update("jax_compilation_cache_dir", str(folder))
             jax.config.update("jax_persistent_cache_min_compile_time_secs", 0.05)
