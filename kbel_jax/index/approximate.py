@@ -109,4 +109,4 @@ class ScannSearch:
             found.append(np.where(np.isfinite(scores), numbers.astype(np.int64) + start, -1))
         for numbers in np.hstack(found):
             yield np.sort(numbers[numbers >= 0])
-        _release(self._vectors)  # The shortlists have been scored by now.
+        _release(self._vectors)  # All but the last few shortlists have been scored by now.

@@ -10,7 +10,7 @@ import jax.numpy as jnp
 import numpy as np
 
 from kbel_jax.index.approximate import EXACT_UP_TO, ScannSearch, has_scann
-from kbel_jax.index.arrays import top
+from kbel_jax.index.arrays import starts_of, top
 from kbel_jax.index.exact import ExactSearch, resident_bytes
 from kbel_jax.models.hardware import use_compilation_cache
 
@@ -68,7 +68,7 @@ class DenseSearch:
     def _scores(self, queries: np.ndarray, shortlists: Sequence[np.ndarray]) -> Iterator[np.ndarray]:
         rows = np.array([-(-len(numbers) // _ROW) for numbers in shortlists])
         per_call = max(1, _VALUES // (_ROW * queries.shape[1]))
-        starts, calls = (rows.cumsum() - rows) * _ROW, -(-rows.sum() // per_call)
+        starts, calls = starts_of(rows)[:-1] * _ROW, -(-rows.sum() // per_call)
         owners, grid = np.zeros(calls * per_call, int), np.zeros(calls * per_call * _ROW, int)
         owners[: rows.sum()] = np.arange(len(rows)).repeat(rows)
         for start, numbers in zip(starts, shortlists, strict=True):

@@ -2,12 +2,9 @@
 
 The pass multiplies at the precision that the hardware is quickest at, and keeps only the best score of each small group
 of vectors. Its rounding error has a bound, so the groups that could hold a query's nearest vectors are known for sure.
-
-Shapes: Q queries and N vectors of H values, in groups of G.
 """
 
 import functools
-import itertools
 import math
 import os
 from collections.abc import Callable, Iterator
@@ -37,7 +34,7 @@ def _power_of_two(least: int) -> int:
 
 @functools.partial(jax.jit, static_argnames=("group", "precision"))
 def _group_maxima(block: jax.Array, queries: jax.Array, group: int, precision: str) -> jax.Array:
-    """[tiles, Q, groups of a tile]"""
+    """[tiles, queries, groups of a tile]"""
     rounded = queries.astype(precision)
 
     def of_tile(tile: jax.Array) -> jax.Array:
@@ -85,16 +82,17 @@ class ExactSearch:
         return places if self._subset is None else self._subset[places]
 
     def _each_block(self, work: Callable[[jax.Array], jax.Array]) -> Iterator[np.ndarray]:
+        starts = range(0, self._size, self._block_size)
         with ThreadPoolExecutor(os.process_cpu_count()) as pool:
-            starts = range(0, self._size, self._block_size)
-            yield from pool.map(lambda start: np.asarray(work(self._block(start))), starts)
+            each = pool.map if len(starts) > 1 else map  # For one block, starting a thread only adds time.
+            yield from each(lambda start: np.asarray(work(self._block(start))), starts)
 
     @functools.cached_property
     def _longest_vector(self) -> float:
         return float(max(self._each_block(_longest)))
 
     def _errors(self, queries: np.ndarray, precision: str) -> np.ndarray:
-        """[Q]: the most by which a score of the pass can be wrong, from rounding both operands and each sum."""
+        """For each query, the most by which a score of the pass can be wrong, from rounding operands and sums."""
         operands, sums = float(jnp.finfo(precision).eps), queries.shape[1] * float(jnp.finfo("float32").eps)
         return (operands * (1 + operands) + sums) * np.linalg.norm(queries, axis=1) * self._longest_vector
 
@@ -106,7 +104,8 @@ class ExactSearch:
         maxima, filled = np.empty((len(queries), groups + _BLOCK), np.float32), 0
         for tiles in self._each_block(lambda block: _group_maxima(block, padded, self._group, precision)):
             for tile in tiles[:, : len(queries)]:
-                maxima[:, filled : (filled := filled + tile.shape[1])] = tile
+                maxima[:, filled : filled + tile.shape[1]] = tile
+                filled += tile.shape[1]
         # `count` vectors reach the count-th highest maximum, less one error. To beat them, a vector must come within
         # one more error of that.
         found = [
@@ -122,7 +121,7 @@ class ExactSearch:
 
     def shortlists(self, queries: np.ndarray, count: int) -> Iterator[np.ndarray]:
         """For each query, the sorted numbers of some vectors, among which are its `count` nearest."""
-        passes = (queries[start : start + _QUERIES] for start in range(0, len(queries), _QUERIES))
-        for groups in itertools.chain.from_iterable(self._groups(part, count, choose_precision()) for part in passes):
-            places = (groups[:, None] * self._group + np.arange(self._group)).ravel()
-            yield self._numbers(places[places < self._size])
+        for start in range(0, len(queries), _QUERIES):
+            for groups in self._groups(queries[start : start + _QUERIES], count, choose_precision()):
+                places = (groups[:, None] * self._group + np.arange(self._group)).ravel()
+                yield self._numbers(places[places < self._size])
