@@ -20,7 +20,7 @@ from kbel_jax.training.data.candidates import Miner
 from kbel_jax.training.data.datasets import Sample
 from kbel_jax.training.data.prepared import Prepared
 from kbel_jax.training.data.spelling import Spelling
-from kbel_jax.training.reranker import count_right
+from kbel_jax.training.paper.reranker import count_right
 
 
 def main() -> None:

@@ -63,7 +63,7 @@ def kbel_side(args: argparse.Namespace) -> dict[str, Any]:
     from kbel_jax.models.pretrained import locate
     from kbel_jax.models.stages import RerankerStage
     from kbel_jax.training.config import RerankerTraining, TrainConfig
-    from kbel_jax.training.reranker import Batch, RerankerObjective
+    from kbel_jax.training.paper.reranker import Batch, RerankerObjective
 
     stage = RerankerStage.from_backbone(RerankerConfig(backbone=args.backbone))
     network, device = stage.network, jax.local_devices()[0]

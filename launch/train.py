@@ -15,7 +15,7 @@ from launch import program
 
 # A config's `kind` names its module and class of settings. The module has `run(settings, workdir, stage)`.
 RECIPES = {
-    "stages": ("kbel_jax.training.recipe", "TrainConfig"),
+    "stages": ("kbel_jax.training.paper.recipe", "TrainConfig"),
     "default": ("kbel_jax.training.ranker.recipe", "DefaultConfig"),
 }
 

@@ -15,9 +15,9 @@ import jax
 from configs.common import as_config_dict
 from configs.tiny import DATA, TINY
 from kbel_jax.config import from_dict
-from kbel_jax.training import recipe
 from kbel_jax.training.export import export
 from kbel_jax.training.logs import read_metrics
+from kbel_jax.training.paper import recipe
 
 ROOT = Path(__file__).resolve().parents[1]
 FIXTURES = ROOT / "tests" / "fixtures"

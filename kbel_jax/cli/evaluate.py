@@ -40,9 +40,9 @@ def run(args: argparse.Namespace) -> None:
     documents, total = inputs.read_ahead(args, Labelled(corpus, corpus.name))
     linker = arguments.open_linker(args)
 
-    from kbel_jax.evaluation.report import render_report
-    from kbel_jax.evaluation.review import Review
     from kbel_jax.evaluation.scoring import Scoring
+    from kbel_jax.review.report import render_report
+    from kbel_jax.review.review import Review
 
     scoring = Scoring(linker, args.top_k, end_to_end=args.end_to_end, ordinary_words=args.ordinary_words)
     linked = inputs.Progress(total, "document").of(scoring.score(documents))

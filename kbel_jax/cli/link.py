@@ -54,8 +54,8 @@ def run(args: argparse.Namespace) -> None:
     else:
         with replacing_file(args.out) as temporary:
             if args.out.suffix.lower() in files.REPORT_SUFFIXES:
-                from kbel_jax.evaluation.report import render_report
-                from kbel_jax.evaluation.review import Review
+                from kbel_jax.review.report import render_report
+                from kbel_jax.review.review import Review
 
                 review = Review(linked, unit=unit)
                 temporary.write_text(render_report(review, linker, args.input), "utf-8", "replace")

@@ -1,1 +1,1 @@
-"""Links and labels to metrics and reports."""
+"""Links and labels to metrics."""

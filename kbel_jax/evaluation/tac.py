@@ -7,8 +7,8 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 from kbel_jax.evaluation.metrics import Metrics, Proportion
-from kbel_jax.inputs.words import words
 from kbel_jax.records import Link
+from kbel_jax.text.words import words
 
 TOP_K = 32
 

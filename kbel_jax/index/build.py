@@ -24,7 +24,7 @@ from kbel_jax.inputs.entities import Schema, by_frequency
 from kbel_jax.inputs.names import Naming, infer_naming
 from kbel_jax.inputs.tokens import Tokens
 from kbel_jax.models.bundle import Model
-from kbel_jax.models.sketch import Sketch
+from kbel_jax.models.token_vectors import Sketch
 from kbel_jax.records import Entity
 
 _SAMPLE = 3000  # Entities read to infer the names.

@@ -9,8 +9,8 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
+from kbel_jax.arrays import starts_of, top
 from kbel_jax.index.approximate import EXACT_UP_TO, ScannSearch, has_scann
-from kbel_jax.index.arrays import starts_of, top
 from kbel_jax.index.exact import ExactSearch, resident_bytes
 from kbel_jax.models.hardware import use_compilation_cache
 

@@ -15,7 +15,7 @@ from kbel_jax.index.vectors import open_sketches, open_vectors
 from kbel_jax.inputs.entities import Schema, by_frequency
 from kbel_jax.inputs.names import Naming
 from kbel_jax.models.bundle import Model
-from kbel_jax.models.sketch import Sketch
+from kbel_jax.models.token_vectors import Sketch
 
 
 @dataclasses.dataclass(frozen=True)

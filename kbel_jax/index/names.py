@@ -8,13 +8,13 @@ from typing import Self
 
 import numpy as np
 
-from kbel_jax.index.arrays import Arrays, Ragged, Texts, starts_of
+from kbel_jax.arrays import Arrays, Ragged, Texts, starts_of
 from kbel_jax.index.postings import Postings, PostingsBuilder
-from kbel_jax.index.substitutes import Substitutes
+from kbel_jax.index.synonyms import Substitutes
 from kbel_jax.inputs.names import Naming
 from kbel_jax.inputs.tokenizer import Tokenizer
-from kbel_jax.inputs.words import initials, phrase_keys, trigram_keys, word_keys
 from kbel_jax.records import Entity
+from kbel_jax.text.words import initials, phrase_keys, trigram_keys, word_keys
 
 _CHUNK = 20_000
 

@@ -4,7 +4,7 @@ import dataclasses
 
 import numpy as np
 
-from kbel_jax.index.arrays import Arrays, Ragged, find, starts_of
+from kbel_jax.arrays import Arrays, Ragged, find, starts_of
 
 _SMALL_KB = 20  # Added to the row count, so that in a tiny KB a word held by every row still counts.
 

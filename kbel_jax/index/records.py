@@ -8,13 +8,13 @@ from typing import Self
 
 import numpy as np
 
-from kbel_jax.index.arrays import Arrays, starts_of
+from kbel_jax.arrays import Arrays, starts_of
 from kbel_jax.index.names import NameSearch, NameTable
 from kbel_jax.index.postings import Postings, PostingsBuilder
 from kbel_jax.inputs.entities import Schema
 from kbel_jax.inputs.names import Naming
-from kbel_jax.inputs.words import phrase_keys, word_keys, words
 from kbel_jax.records import Entity
+from kbel_jax.text.words import phrase_keys, word_keys, words
 
 LONGEST_VALUE = 6  # Words. A value up to this long is also a term as a whole.
 NAME, OTHER = 0, 63  # Slots: one for all names, one each for the commonest attributes, and one for the rest.

@@ -9,7 +9,7 @@ from pathlib import Path
 import msgspec
 import numpy as np
 
-from kbel_jax.index.arrays import Arrays, Texts, find
+from kbel_jax.arrays import Arrays, Texts, find
 from kbel_jax.records import Entity
 
 _encode = msgspec.json.Encoder(enc_hook=str).encode  # The hook is for subclasses of `str`, such as NumPy's.

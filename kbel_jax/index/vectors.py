@@ -10,12 +10,12 @@ from pathlib import Path
 
 import numpy as np
 
+from kbel_jax.arrays import find
 from kbel_jax.errors import KbelError
-from kbel_jax.index.arrays import find
 from kbel_jax.index.store import digest
 from kbel_jax.inputs.tokens import Tokens
-from kbel_jax.models.sketch import Sketch
 from kbel_jax.models.stages import RetrieverStage
+from kbel_jax.models.token_vectors import Sketch
 
 _SKETCHES = "sketches.f16"
 

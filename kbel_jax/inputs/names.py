@@ -10,8 +10,8 @@ from rapidfuzz import fuzz
 from rapidfuzz.distance import LCSseq
 
 from kbel_jax.errors import KbelError
-from kbel_jax.inputs.words import words
 from kbel_jax.records import Entity
+from kbel_jax.text.words import words
 
 LONGEST_NAME = 300  # Characters. The rest of a longer one is searched only as part of the record.
 

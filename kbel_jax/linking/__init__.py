@@ -1,1 +1,1 @@
-"""Mentions to links: retrieve, rerank, decide."""
+"""Mentions to links, by composing the stages."""

@@ -15,20 +15,20 @@ from typing import Any, Self
 
 import numpy as np
 
+from kbel_jax.arrays import top
+from kbel_jax.detection.detect import Detection
 from kbel_jax.index import folder as layout
-from kbel_jax.index.arrays import top
 from kbel_jax.index.index import Index
 from kbel_jax.index.sources import cached_index, can_cache, index_kb, is_cached
 from kbel_jax.index.update import Changes, update_index
-from kbel_jax.linking.detect import Detection
 from kbel_jax.linking.output import TOP_K, check_top_k
-from kbel_jax.linking.rerank import Reranking
-from kbel_jax.linking.retrieve import Pool, Retrieval
-from kbel_jax.linking.scope import Scope, Where
 from kbel_jax.models.bundle import Model
 from kbel_jax.readers.kb import KbOptions
 from kbel_jax.readers.stream import count_notes
 from kbel_jax.records import Candidate, Document, Entity, Link, Mention, Span
+from kbel_jax.retrieval.fusion import Pool, Retrieval
+from kbel_jax.retrieval.scope import Scope, Where
+from kbel_jax.scoring.ranker import Reranking
 
 _BATCH = 256  # Mentions.
 _BATCH_CHARACTERS = 4_000_000

@@ -20,14 +20,15 @@ from kbel_jax import storage
 from kbel_jax.config import LinkingConfig, RerankerConfig, RetrieverConfig, from_dict
 from kbel_jax.errors import KbelError
 from kbel_jax.inputs.tokenizer import Tokenizer
-from kbel_jax.models import memory, sketch
+from kbel_jax.models import labels as memory
+from kbel_jax.models import token_vectors as sketch
 from kbel_jax.models.bert import Bert, BertConfig
-from kbel_jax.models.memory import Memory
+from kbel_jax.models.labels import Memory
 from kbel_jax.models.ranker import Ranker, RankerConfig
 from kbel_jax.models.reranker import Reranker
 from kbel_jax.models.retriever import Retriever
-from kbel_jax.models.sketch import Sketch
 from kbel_jax.models.stages import RerankerStage, RetrieverStage, Stage
+from kbel_jax.models.token_vectors import Sketch
 from kbel_jax.models.weights import fill, weights_of
 
 FORMAT_VERSION = 2  # Version 1 lacks each stage's `revision`, and opens with that setting's default.

@@ -3,10 +3,10 @@
 from fastapi import APIRouter, HTTPException, Request
 from fastapi.responses import HTMLResponse
 
-from kbel_jax.evaluation.report import report_context
-from kbel_jax.evaluation.review import Review
 from kbel_jax.linking.output import TOP_K
 from kbel_jax.records import Document
+from kbel_jax.review.report import report_context
+from kbel_jax.review.review import Review
 from kbel_jax.serving.bodies import Fields
 from kbel_jax.serving.service import TEMPLATES, Served
 

@@ -5,16 +5,16 @@ from typing import Annotated, Any, Literal
 import msgspec
 
 from kbel_jax.errors import KbelError
-from kbel_jax.evaluation.matches import summary
-from kbel_jax.inputs.words import words
 from kbel_jax.linking.linker import Linker
 from kbel_jax.linking.output import SURE, TOP_K
 from kbel_jax.readers.corpus.table import in_context
 from kbel_jax.readers.values import as_text
 from kbel_jax.records import Document, Entity, Link
+from kbel_jax.review.matches import summary
 from kbel_jax.serving import limits
 from kbel_jax.serving.bodies import parse_json
 from kbel_jax.serving.service import Service
+from kbel_jax.text.words import words
 
 TYPE_ID = "entity"  # A table has one kind of row.
 _DEFAULT_LIMIT = 10

@@ -13,7 +13,6 @@ from rapidfuzz import fuzz
 
 from kbel_jax.errors import KbelError
 from kbel_jax.inputs.names import LONGEST_NAME
-from kbel_jax.inputs.words import fold
 from kbel_jax.linking.linker import Linker
 from kbel_jax.linking.output import TOP_K
 from kbel_jax.readers.corpus.table import in_context
@@ -22,6 +21,7 @@ from kbel_jax.serving import queries
 from kbel_jax.serving.bodies import Fields
 from kbel_jax.serving.service import TEMPLATES, Served
 from kbel_jax.serving.suggest import rows_starting
+from kbel_jax.text.words import fold
 
 router = APIRouter(prefix="/reconcile", tags=["reconciliation"])
 

@@ -10,10 +10,10 @@ from typing import Annotated
 from fastapi import Depends, Request
 
 from kbel_jax.errors import KbelError
-from kbel_jax.evaluation.report import environment
 from kbel_jax.linking.linker import Linker
 from kbel_jax.linking.output import Linked
 from kbel_jax.records import Document
+from kbel_jax.review.report import environment
 from kbel_jax.serving import limits
 from kbel_jax.serving.batching import Batcher
 

@@ -8,8 +8,8 @@ from collections.abc import Iterator
 import numpy as np
 
 from kbel_jax.index.index import Index
-from kbel_jax.inputs.words import fold
 from kbel_jax.linking.linker import Linker
+from kbel_jax.text.words import fold
 
 _COMPARED = 20_000  # Names with one prefix, among which the shortest are offered.
 

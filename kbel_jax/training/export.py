@@ -8,10 +8,10 @@ from kbel_jax import storage
 from kbel_jax.config import from_dict
 from kbel_jax.errors import KbelError
 from kbel_jax.models.bundle import Model
-from kbel_jax.training import starts
 from kbel_jax.training.config import TrainConfig
+from kbel_jax.training.paper import starts
+from kbel_jax.training.paper.starts import RERANKER, RETRIEVER
 from kbel_jax.training.ranker import recipe as ranker_recipe
-from kbel_jax.training.starts import RERANKER, RETRIEVER
 from kbel_jax.training.workdir import read_manifest
 
 log = logging.getLogger(__name__)

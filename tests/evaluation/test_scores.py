@@ -7,7 +7,7 @@ from kbel_jax import Candidate, Link, Span
 from kbel_jax.evaluation.coverage import Coverage
 from kbel_jax.evaluation.end_to_end import EndToEnd
 from kbel_jax.evaluation.metrics import Metrics, Proportion, as_table
-from kbel_jax.evaluation.review import group_of
+from kbel_jax.review.review import group_of
 
 # The answer, the candidates, the right ids, and where a report puts the mention.
 CASES = [

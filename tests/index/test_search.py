@@ -3,13 +3,13 @@ import random
 import numpy as np
 import pytest
 
-from kbel_jax.index.arrays import Texts, top
+from kbel_jax.arrays import Texts, top
 from kbel_jax.index.names import NameTable
 from kbel_jax.index.postings import PostingsBuilder
-from kbel_jax.index.substitutes import Substitutes
+from kbel_jax.index.synonyms import Substitutes
 from kbel_jax.inputs.names import Naming
-from kbel_jax.inputs.words import word_keys
 from kbel_jax.records import Entity
+from kbel_jax.text.words import word_keys
 
 
 @pytest.mark.parametrize("seed", range(10))

@@ -1,6 +1,6 @@
 import signal
 
-from kbel_jax.training import recipe
+from kbel_jax.training.paper import recipe
 from tests.runs import launch, losses, write_config
 
 # The process signals itself, so that the test does not depend on timing.

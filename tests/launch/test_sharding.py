@@ -6,8 +6,8 @@ from configs.tiny import DATA
 from kbel_jax import Linker
 from kbel_jax.models.weights import weights_of
 from kbel_jax.readers.corpus import read_corpus
-from kbel_jax.training import recipe
 from kbel_jax.training.export import trained_model
+from kbel_jax.training.paper import recipe
 from tests.runs import changed, launch, launch_on_two_hosts, losses, write_config
 
 

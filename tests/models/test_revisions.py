@@ -9,8 +9,8 @@ from kbel_jax import KbelError, Linker
 from kbel_jax.config import MINILM, RetrieverConfig
 from kbel_jax.models.bundle import DEFAULT, Model
 from kbel_jax.models.stages import RetrieverStage
-from kbel_jax.training import recipe
 from kbel_jax.training.export import trained_model
+from kbel_jax.training.paper import recipe
 from kbel_jax.training.workdir import read_manifest
 from tests.runs import changed, losses
 from tests.toys import write_tiny_bert

@@ -5,7 +5,6 @@ import pytest
 
 from kbel_jax.inputs.tokens import FIRST_SEPARATOR
 from kbel_jax.models.weights import weights_of
-from kbel_jax.training import recipe, starts
 from kbel_jax.training.batches import batch_stream
 from kbel_jax.training.config import RerankerTraining
 from kbel_jax.training.data.candidates import EMPTY, Candidates
@@ -13,9 +12,10 @@ from kbel_jax.training.data.datasets import load_dataset
 from kbel_jax.training.data.prepared import Prepared
 from kbel_jax.training.loop import train
 from kbel_jax.training.optimizer import OptimizerConfig
+from kbel_jax.training.paper import recipe, starts
+from kbel_jax.training.paper.reranker import Mined, RerankerObjective
+from kbel_jax.training.paper.retriever import RetrieverObjective
 from kbel_jax.training.randomness import step_key
-from kbel_jax.training.reranker import Mined, RerankerObjective
-from kbel_jax.training.retriever import RetrieverObjective
 from tests.runs import changed, losses, write_backbone
 
 EIGHT_MENTIONS = [(0, number) for number in range(0, 24, 3)]  # Of eight different surnames.

@@ -7,10 +7,10 @@ import pytest
 from kbel_jax.errors import KbelError
 from kbel_jax.models.bundle import Model
 from kbel_jax.models.weights import digest_of, weights_of
-from kbel_jax.training import recipe
 from kbel_jax.training.checkpoints import read_progress, read_weights
 from kbel_jax.training.export import export, trained_model
 from kbel_jax.training.loop import checkpoint_folder
+from kbel_jax.training.paper import recipe
 from kbel_jax.training.workdir import claimed, read_manifest, record_start
 from tests.runs import changed, losses
 

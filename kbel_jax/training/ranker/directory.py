@@ -3,8 +3,8 @@
 import random
 from collections.abc import Sequence
 
-from kbel_jax.inputs.words import initials
 from kbel_jax.records import Document, Entity, Span
+from kbel_jax.text.words import initials
 from kbel_jax.training.ranker.respelling import respell
 
 

@@ -5,12 +5,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kbel_jax.linking.evidence import gather_evidence, pool_features
 from kbel_jax.linking.linker import Linker
-from kbel_jax.linking.meanings import Meanings
 from kbel_jax.models.bundle import Model
 from kbel_jax.models.ranker import Evidence, RankerConfig
 from kbel_jax.records import Document, Mention
+from kbel_jax.scoring.evidence import gather_evidence, pool_features
+from kbel_jax.scoring.meanings import Meanings
 
 _BATCH = 256
 

@@ -13,15 +13,15 @@ from flax import nnx
 from kbel_jax.errors import KbelError
 from kbel_jax.evaluation.labels import checked_labels
 from kbel_jax.evaluation.metrics import Metrics, is_right
-from kbel_jax.linking import precedents
-from kbel_jax.linking.context import queries
 from kbel_jax.linking.linker import Linker
 from kbel_jax.linking.output import TOP_K
 from kbel_jax.models.bundle import Model
-from kbel_jax.models.memory import Label, Memory
+from kbel_jax.models.labels import Label, Memory
 from kbel_jax.models.ranker import Ranker, RankerConfig, calibrated
 from kbel_jax.readers.corpus import Corpus
 from kbel_jax.records import Document
+from kbel_jax.retrieval import priors as precedents
+from kbel_jax.retrieval.contexts import queries
 from kbel_jax.training.optimizer import OptimizerConfig
 from kbel_jax.training.ranker.examples import Examples, collect_examples, joined
 from kbel_jax.training.ranker.fit import FitConfig, fit, log_probabilities

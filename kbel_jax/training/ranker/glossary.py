@@ -4,7 +4,7 @@ import random
 from collections.abc import Sequence
 
 from kbel_jax.records import Document, Entity, Span
-from kbel_jax.training.ranker.sketch import is_reserved
+from kbel_jax.training.ranker.token_vectors import is_reserved
 from kbel_jax.training.ranker.variants import Task
 
 

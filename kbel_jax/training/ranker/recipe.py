@@ -18,14 +18,14 @@ from kbel_jax.index.build import naming_of
 from kbel_jax.inputs.entities import by_frequency, count_attributes
 from kbel_jax.models.bundle import Model
 from kbel_jax.models.ranker import Ranker, RankerConfig
-from kbel_jax.models.sketch import FILE, Sketch
 from kbel_jax.models.stages import RetrieverStage
+from kbel_jax.models.token_vectors import FILE, Sketch
 from kbel_jax.readers.kb import read_kb
 from kbel_jax.records import Entity
 from kbel_jax.training.ranker.examples import all_features, joined
 from kbel_jax.training.ranker.fit import FitConfig, fit, hard_examples, in_kb_accuracy
-from kbel_jax.training.ranker.sketch import SketchConfig, is_reserved, train_sketch
 from kbel_jax.training.ranker.tasks import GlossaryExamples, SourceConfig, SourceExamples, VariantConfig
+from kbel_jax.training.ranker.token_vectors import SketchConfig, is_reserved, train_sketch
 from kbel_jax.training.ranker.wordnet import read_wordnet
 from kbel_jax.training.workdir import claimed
 

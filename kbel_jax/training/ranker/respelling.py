@@ -4,7 +4,7 @@ import random
 import re
 import string
 
-from kbel_jax.inputs.words import fold, initials
+from kbel_jax.text.words import fold, initials
 
 
 def _typo(words: list[str], rng: random.Random) -> list[str]:

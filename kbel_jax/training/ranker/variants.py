@@ -11,7 +11,7 @@ import numpy as np
 from kbel_jax.index.index import Index
 from kbel_jax.records import Document, Entity
 from kbel_jax.training.ranker.mentions import MentionWriter
-from kbel_jax.training.ranker.sketch import is_reserved
+from kbel_jax.training.ranker.token_vectors import is_reserved
 
 _NEIGHBOURS = 10
 

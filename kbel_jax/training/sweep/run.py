@@ -13,10 +13,10 @@ from pathlib import Path
 from kbel_jax import storage
 from kbel_jax.cluster.hosts import on_first_host
 from kbel_jax.errors import KbelError
-from kbel_jax.training import recipe
 from kbel_jax.training.config import TrainConfig, check
 from kbel_jax.training.data.prepared import Prepared
 from kbel_jax.training.export import export
+from kbel_jax.training.paper import recipe
 from kbel_jax.training.sweep.config import SweepConfig, retriever_config, row_config, run_folder
 from kbel_jax.training.sweep.report import Result, write_results
 from kbel_jax.training.sweep.scores import scores_of

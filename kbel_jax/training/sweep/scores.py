@@ -14,7 +14,7 @@ from kbel_jax.training.data.candidates import Miner
 from kbel_jax.training.data.datasets import NOT_IN_KB, Sample
 from kbel_jax.training.data.prepared import Prepared, key_of
 from kbel_jax.training.data.spelling import Spelling
-from kbel_jax.training.reranker import count_right
+from kbel_jax.training.paper.reranker import count_right
 from kbel_jax.training.sweep.config import TestSet
 
 

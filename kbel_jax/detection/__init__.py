@@ -1,0 +1,1 @@
+"""Text to spans: where it mentions the KB's names."""

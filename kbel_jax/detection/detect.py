@@ -1,0 +1,80 @@
+"""Finding the mentions in raw text: the KB's own names, and the abbreviations that the text defines for them."""
+
+import functools
+from collections.abc import Iterable
+
+import numpy as np
+
+from kbel_jax.detection.common_words import Bounds, names_kinds, ordinary_spellings, reads_as_name, without_coincidences
+from kbel_jax.detection.matching import TOKEN, NameMatcher
+from kbel_jax.index.index import Index
+from kbel_jax.inputs.tokenizer import Tokenizer
+from kbel_jax.records import Span
+from kbel_jax.text.abbreviations import find_abbreviations
+
+_CROWDED = 0.05  # The share of ordinary words that are names: 0.14 in a world gazetteer, 0.02 in an anatomy.
+_SHORT_FORM_TOKENS = 4  # "A-T" has two.
+
+
+class Detection:
+    def __init__(self, index: Index, tokenizer: Tokenizer) -> None:
+        self._index, self._tokenizer = index, tokenizer
+
+    @functools.cached_property
+    def _matcher(self) -> NameMatcher:
+        return NameMatcher(self._index, self._tokenizer)
+
+    @functools.cached_property
+    def _is_crowded(self) -> bool:
+        """Whether the KB has so many names that a text spells some by chance."""
+        return self._matcher.share_named(list(ordinary_spellings())) > _CROWDED
+
+    @functools.cached_property
+    def _kinds(self) -> bool:
+        return names_kinds(self._index) and not self._is_crowded
+
+    def spans(self, text: str, allowed: np.ndarray | None, ordinary_words: bool | None) -> tuple[Span, ...]:
+        """In order and without overlaps. `ordinary_words` says whether "fever" may name Fever; None asks the KB."""
+        kinds = self._kinds if ordinary_words is None else ordinary_words
+        defined = find_abbreviations(text)
+        found = [
+            (match.start, match.end)
+            for match in self._matcher.matches(text, allowed)
+            # What the text defines means that, whatever else the KB calls by the same letters.
+            if text[match.start : match.end] not in defined
+            and reads_as_name(text, match.start, match.end, match.tokens, match.names, kinds)
+        ]
+        named = {short for short, long in defined.items() if self._is_named(long, allowed, kinds)}
+        kept = _longest_first(found + (_occurrences(named, text) if named else []), len(text))
+        if self._is_crowded and not kinds:
+            kept = without_coincidences(text, kept)
+        return tuple(Span(start, end) for start, end in kept)
+
+    def _is_named(self, long_form: str, allowed: np.ndarray | None, kinds: bool) -> bool:
+        """A "severe breast cancer" is still a breast cancer, but the "University of Texas" is not Texas."""
+        return any(
+            not TOKEN.search(long_form, match.end) and (kinds or not TOKEN.search(long_form[: match.start]))
+            for match in self._matcher.matches(long_form, allowed)
+        )
+
+
+def _occurrences(short_forms: set[str], text: str) -> list[Bounds]:
+    tokens = [token.span() for token in TOKEN.finditer(text)]
+    openings = {short[0] for short in short_forms}
+    return [
+        (start, end)
+        for number, (start, _) in enumerate(tokens)
+        if text[start] in openings
+        for _, end in tokens[number : number + _SHORT_FORM_TOKENS]
+        if text[start:end] in short_forms or text[start:end].removesuffix("s") in short_forms
+    ]
+
+
+def _longest_first(found: Iterable[Bounds], length: int) -> list[Bounds]:
+    """Of two that overlap, the longer wins, and then the earlier."""
+    taken, kept = bytearray(length), []
+    for start, end in sorted(found, key=lambda bounds: (bounds[0] - bounds[1], bounds[0])):
+        if taken.find(1, start, end) < 0:
+            taken[start:end] = b"\1" * (end - start)
+            kept.append((start, end))
+    return sorted(kept)

@@ -1,0 +1,1 @@
+"""The paper's recipe: a bi-encoder, and then a cross-encoder on its candidates."""

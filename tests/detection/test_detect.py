@@ -1,0 +1,103 @@
+import random
+import unicodedata
+
+import pytest
+
+from kbel_jax import Linker
+from kbel_jax.detection.common_words import ordinary_spellings
+
+PLACES = ["Of", "Reading", "Nice", "Bath", "New York", "York", "New York City", "São Paulo", "Zürich", "Paris"]
+PLACES += [
+    "Washington",
+    "Long Beach",
+    "The Hague",
+    "Trinidad and Tobago",
+    "Pell & Marsh",
+    "CAT",
+    "AS",
+    "Acme Inc.",
+    "C++",
+]
+THINGS = ["wood screw", "hex key", "fever", "breast cancer", "cancer", "Wilson disease", "battery", "kitchen knife"]
+
+
+@pytest.fixture(scope="module")
+def places(lexical_model):
+    return Linker.from_kb([{"name": name, "size": str(len(name))} for name in PLACES], model=lexical_model)
+
+
+@pytest.fixture(scope="module")
+def things(lexical_model):
+    return Linker.from_kb([{"name": name} for name in THINGS], model=lexical_model)
+
+
+def check(linker, marked, **options):
+    """The mentions that should be found stand between ‹ and ›."""
+    text = shown = marked.replace("‹", "").replace("›", "")
+    for span in reversed(linker.find(text, **options)):
+        shown = f"{shown[: span.start]}‹{shown[span.start : span.end]}›{shown[span.end :]}"
+    assert shown == marked
+
+
+@pytest.mark.parametrize(
+    "marked",
+    [
+        "From ‹SAO PAULO› to ‹zurich› and ‹Zu\u0308rich›'s lake.",
+        "She left ‹New York City› for ‹York›, not ‹New\r\nYork›.",
+        "Of course, reading in the bath is nice. Reading helps.",
+        "They moved to ‹Reading› from ‹Nice›.",
+        "It is new; ‹York› is not, nor ‹Paris›.",
+        "Parisian yorkies, and a comparison.",
+        "‹Trinidad & Tobago› hired ‹Pell and Marsh›, and ‹Pell & Marsh› paid.",
+        "It is new and ‹York› is old.",
+        "The cat sat on a ‹CAT›. As it was.",
+        "‹Acme Inc.› writes ‹C++› in ‹The Hague›, and C elsewhere.",
+        "",
+        "& and &",
+        "To \x1b[1;32m‹Paris›\x1b[0m.",
+    ],
+)
+def test_proper_names(places, marked):
+    check(places, marked)
+
+
+@pytest.mark.parametrize(
+    "marked",
+    [
+        "Two ‹Wood Screws›, ‹hex-keys›, ‹batteries› and ‹kitchen knives›.",
+        "A ‹fever› is not ‹breast cancer›.",
+        "In the breast, ‹cancer› is common.",
+        "‹Wilson disease› (‹WD›) is rare. ‹WD› is inherited, and so is XY.",
+    ],
+)
+def test_kinds_of_things(things, marked):
+    check(things, marked)
+
+
+def test_the_user_can_say_whether_ordinary_words_are_names(places, things):
+    check(places, "She likes ‹reading›, of course.", ordinary_words=True)
+    check(things, "She has a fever.", ordinary_words=False)
+
+
+def test_only_a_crowded_kb_doubts_a_word_inside_a_longer_name(places, lexical_model):
+    names = [*PLACES, *list(ordinary_spellings())[::10]]
+    crowded = Linker.from_kb([{"name": name} for name in names], model=lexical_model)
+    check(crowded, "Denzel Washington met Paris Hilton on a long beach near ‹Paris›. Washington flew to ‹Long Beach›.")
+    check(places, "Denzel ‹Washington› met ‹Paris› Hilton on a ‹long beach›.")
+
+
+def test_where_hides_names_before_the_longest_wins(places):
+    check(places.where({"size": "4"}), "They left new ‹York› for Paris.")
+
+
+def test_a_model_with_no_lexical_index_finds_the_same(paper_model):
+    check(Linker.from_kb([{"name": name} for name in PLACES], model=paper_model), "To ‹New York› from ‹Zurich›.")
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_offsets_are_exact_whatever_stands_around(places, seed):
+    rng = random.Random(seed)
+    noise = ["👩‍👩‍👧", "🇫🇷", "e\u0301e\u0301", "\r\n", "ß", "İ", "ﬁ", "\u00a0", "\t", "𝒳", "東京", "\u200f", "…", "(x)"]
+    forms = [str, str.upper, str.lower, lambda name: unicodedata.normalize("NFD", name)]
+    names = [rng.choice(forms)(rng.choice(["São Paulo", "Zürich", "Trinidad and Tobago"])) for _ in range(40)]
+    check(places, "".join(f"{''.join(rng.choices(noise, k=3))} ‹{name}›; " for name in names))
