@@ -12,8 +12,8 @@ from kbel_jax.training.ranker.recipe import DefaultConfig, Folders
 from kbel_jax.training.ranker.tasks import SourceConfig, VariantConfig
 
 
-def _variant(size: int, real: int, generated: int, copies: int, *, sketched: bool = False) -> VariantConfig:
-    return VariantConfig(size=size, real=real, generated=generated, copies=copies, sketched=sketched)
+def _variant(size: int, real: int, generated: int, copies: int) -> VariantConfig:
+    return VariantConfig(size=size, real=real, generated=generated, copies=copies)
 
 
 _TINY = VariantConfig(size=60, generated=120, pieces=40)
@@ -25,7 +25,7 @@ SOURCES = (
         variants=(_variant(1400, 300, 400, 2), _variant(60, 20, 30, 4)),
         catalogues=(
             _variant(1200, 0, 600, 2),
-            _variant(1500, 0, 600, 1, sketched=True),
+            _variant(1500, 0, 600, 1),
             _variant(40, 0, 30, 6),
             VariantConfig(size=120, generated=120, pieces=40),
         ),
@@ -38,7 +38,7 @@ SOURCES = (
         real=2500,
         synonyms=True,
         variants=(
-            _variant(14_000, 1200, 2500, 1, sketched=True),
+            _variant(14_000, 1200, 2500, 1),
             _variant(3000, 1200, 1500, 1),
             _variant(200, 50, 60, 3),
             _TINY,
@@ -49,7 +49,7 @@ SOURCES = (
         real=6000,
         synonyms=True,
         variants=(
-            _variant(35_000, 1500, 6000, 2, sketched=True),
+            _variant(35_000, 1500, 6000, 2),
             _variant(4000, 1000, 1200, 2),
             _variant(30, 10, 20, 8),
             _TINY,
@@ -60,12 +60,12 @@ SOURCES = (
         name="toponyms",
         real=2000,
         variants=(
-            _variant(20_000, 1200, 2000, 1, sketched=True),
+            _variant(20_000, 1200, 2000, 1),
             _variant(1200, 200, 300, 2),
             _variant(30, 10, 20, 4),
         ),
         directories=(
-            _variant(12_000, 0, 1000, 4, sketched=True),
+            _variant(12_000, 0, 1000, 4),
             _variant(800, 0, 250, 3),
             _variant(40, 0, 25, 4),
             _TINY,
@@ -87,11 +87,11 @@ def get_config() -> ConfigDict:
         DefaultConfig(
             folders=Folders(data="data"),
             retriever=retriever,
-            linking=LinkingConfig(candidates=64, lexical=True),
+            linking=LinkingConfig(candidates=16, lexical=True),
             sources=SOURCES,
             members=4,
             nil_bias=-0.3,
             missed=0.2,
-            glossaries=(_variant(1500, 0, 400, 6), _variant(9000, 0, 600, 3, sketched=True), _variant(90, 0, 25, 8)),
+            glossaries=(_variant(1500, 0, 400, 6), _variant(9000, 0, 600, 3), _variant(90, 0, 25, 8)),
         )
     )

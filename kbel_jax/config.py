@@ -48,9 +48,8 @@ class RerankerConfig(StageConfig):
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
 class LinkingConfig:
-    candidates: int = 32  # The size of the pool that retrieval hands on.
+    candidates: int = 32  # The best that retrieval finds, which are scored. Any that follow them get a score of 0.
     lexical: bool = False  # Also retrieve by character n-grams and by words.
-    sketch_above: int = 40_000  # Names. A model that has a sketch indexes a larger KB with it.
     rerank_depth: int = 32  # The cross-encoder reads this many of the best candidates...
     rerank_below: float = 2.0  # ...of mentions whose confidence is below this. Above 1 means all of them.
 

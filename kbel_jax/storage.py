@@ -4,10 +4,12 @@ import contextlib
 import json
 import os
 import shutil
+import tempfile
 import uuid
+import weakref
 from collections.abc import Collection, Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, ClassVar
 
 import platformdirs
 
@@ -21,6 +23,26 @@ def cache_folder(purpose: str) -> Path:
     root = Path(os.environ.get("KBEL_CACHE") or platformdirs.user_cache_dir("kbel"))
     (root / purpose).mkdir(mode=0o700, parents=True, exist_ok=True)
     return root / purpose
+
+
+class Scratch:
+    """A private folder that goes when the last object to hold it does."""
+
+    _kept: ClassVar[set["Scratch"]] = set()
+
+    def __init__(self) -> None:
+        self.folder = Path(tempfile.mkdtemp(prefix="kbel-"))
+        weakref.finalize(self, self._remove, self.folder, os.getpid())
+
+    @staticmethod
+    def _remove(folder: Path, owner: int) -> None:
+        if os.getpid() == owner:  # A forked child leaves it to its parent.
+            shutil.rmtree(folder, ignore_errors=True)
+
+    def kept(self) -> "Scratch":
+        """It now lasts until the program ends."""
+        self._kept.add(self)
+        return self
 
 
 def _beside(path: Path, role: str) -> Path:

@@ -9,6 +9,7 @@ import safetensors.numpy
 import tokenizers
 
 EXAMPLES = Path(__file__).resolve().parents[1] / "examples"
+STORED = Path(__file__).resolve().parent / "fixtures" / "stored-by-0.1.0"
 MARKUP = '<img src="x"> &amp; <i>'  # Text that a page must show as it is.
 
 

@@ -22,7 +22,6 @@ def run(args: argparse.Namespace) -> None:
     corpus = arguments.open_corpus(args)
     linker = arguments.open_linker(args)
 
-    from kbel_jax.models.bundle import names_its_retriever
     from kbel_jax.training.ranker.finetune import fine_tune
 
     outcome = fine_tune(linker, corpus, args.seed % 2**32)
@@ -34,7 +33,7 @@ def run(args: argparse.Namespace) -> None:
     for name in ("in_kb_accuracy", "nil_accuracy", "overall_accuracy"):
         print(f"{name:18}{figure_cells(before[name])[0]:>8}{figure_cells(after[name])[0]:>8}")
     print(f"{'brier_score':18}{outcome.before.brier:8.3f}{outcome.after.brier:8.3f}")
-    outcome.model.save(args.out, backbone_retriever=names_its_retriever(args.model))
+    outcome.model.save(args.out)
     if outcome.improved:
         print(f"Wrote the tuned model to {args.out}. Use it with --model.")
     else:

@@ -7,8 +7,7 @@ import re
 from collections.abc import Sequence
 
 from kbel_jax.index.index import Index
-
-Bounds = tuple[int, int]
+from kbel_jax.text.tokens import Bounds
 
 _GRAMMAR = frozenset(
     """a about after all also am an and any are as at be because been before being both but by can could did do does
@@ -27,14 +26,14 @@ _SIGHT = 40  # Characters on each side.
 
 
 @functools.cache
-def ordinary_spellings() -> dict[str, str]:
-    """Each ordinary word in lower case, and as it is most often written: "reading", but "China"."""
+def common_spellings() -> dict[str, str]:
+    """Each common word in lower case, and as it is most often written: "reading", but "China"."""
     lines = (importlib.resources.files(__package__) / "common_words.txt").read_text("utf-8").splitlines()
     return {word.lower(): word for line in lines if not line.startswith("#") for word in line.split()}
 
 
-def is_ordinary(word: str) -> bool:
-    word, known = word.lower(), ordinary_spellings()
+def is_common(word: str) -> bool:
+    word, known = word.lower(), common_spellings()
     return word in _GRAMMAR or word in known or (len(word) > 4 and word.removesuffix("s") in known)
 
 
@@ -58,7 +57,7 @@ def _beside_capitalised(text: str, start: int, end: int) -> list[str]:
     """The capitalised words that touch this span, of whose longer name it may be only a part."""
     offset = max(0, start - _SIGHT)
     before, after = _WORD_BEFORE.search(text[offset:start]), _WORD_AFTER.match(text[end : end + _SIGHT])
-    if before and is_ordinary(before[1]) and _starts_sentence(text, offset + before.start()):
+    if before and is_common(before[1]) and _starts_sentence(text, offset + before.start()):
         before = None
     return [word[1] for word in (before, after) if word and word[1][0].isupper() and not is_grammar(word[1])]
 
@@ -80,7 +79,7 @@ def reads_as_name(text: str, start: int, end: int, tokens: Sequence[str], names:
         # "The Who", but not "is a" or "was 1".
         return len(tokens) > 1 and surface in names and surface[0].isupper() and not _starts_sentence(text, start)
     (word,) = content
-    if not is_ordinary(word):
+    if not is_common(word):
         is_short = len(tokens) == 1 and len(word) <= _SHORT and word.isalpha()
         return not (is_short and (acronym or (all(map(str.isupper, names)) and not word.isupper())))
     if all(map(str.isupper, names)) and len(word) <= _SHORT + 1:
@@ -89,7 +88,7 @@ def reads_as_name(text: str, start: int, end: int, tokens: Sequence[str], names:
         return True
     if not word[0].isupper() or shouting or _beside_capitalised(text, start, end):
         return False
-    usually_a_name = ordinary_spellings().get(word.lower(), word.lower())[0].isupper()
+    usually_a_name = common_spellings().get(word.lower(), word.lower())[0].isupper()
     return usually_a_name or tokens[0] != word or not _starts_sentence(text, start)
 
 
@@ -97,12 +96,12 @@ def without_coincidences(text: str, found: Sequence[Bounds]) -> list[Bounds]:
     """Less the plain phrases ("old man"), and the parts of longer names that the KB lacks ("Denzel Washington")."""
 
     def is_proper(word: re.Match[str] | None) -> bool:
-        return bool(word and word[1].istitle() and len(word[1]) > 1 and not is_ordinary(word[1]))
+        return bool(word and word[1].istitle() and len(word[1]) > 1 and not is_common(word[1]))
 
     kept, surnames = [], set()
     for start, end in found:
         surface = text[start:end]
-        if surface.islower() and all(map(is_ordinary, surface.split())):
+        if surface.islower() and all(map(is_common, surface.split())):
             continue
         if surface.isalpha() and not surface.isupper():
             if is_proper(_FIRST_NAME.search(text[max(0, start - _SIGHT) : start])):

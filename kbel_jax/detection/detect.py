@@ -5,14 +5,16 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from kbel_jax.detection.common_words import Bounds, names_kinds, ordinary_spellings, reads_as_name, without_coincidences
-from kbel_jax.detection.matching import TOKEN, NameMatcher
+from kbel_jax.detection.common_words import common_spellings, names_kinds, reads_as_name, without_coincidences
+from kbel_jax.detection.matching import NameMatcher
 from kbel_jax.index.index import Index
 from kbel_jax.inputs.tokenizer import Tokenizer
 from kbel_jax.records import Span
 from kbel_jax.text.abbreviations import find_abbreviations
+from kbel_jax.text.tokens import Bounds, token_bounds
+from kbel_jax.text.words import words
 
-_CROWDED = 0.05  # The share of ordinary words that are names: 0.14 in a world gazetteer, 0.02 in an anatomy.
+_CROWDED = 0.05  # The share of common words that are names: 0.14 in a world gazetteer, 0.02 in an anatomy.
 _SHORT_FORM_TOKENS = 4  # "A-T" has two.
 
 
@@ -27,7 +29,7 @@ class Detection:
     @functools.cached_property
     def _is_crowded(self) -> bool:
         """Whether the KB has so many names that a text spells some by chance."""
-        return self._matcher.share_named(list(ordinary_spellings())) > _CROWDED
+        return self._matcher.share_named(list(common_spellings())) > _CROWDED
 
     @functools.cached_property
     def _kinds(self) -> bool:
@@ -53,13 +55,13 @@ class Detection:
     def _is_named(self, long_form: str, allowed: np.ndarray | None, kinds: bool) -> bool:
         """A "severe breast cancer" is still a breast cancer, but the "University of Texas" is not Texas."""
         return any(
-            not TOKEN.search(long_form, match.end) and (kinds or not TOKEN.search(long_form[: match.start]))
+            not words(long_form[match.end :]) and (kinds or not words(long_form[: match.start]))
             for match in self._matcher.matches(long_form, allowed)
         )
 
 
 def _occurrences(short_forms: set[str], text: str) -> list[Bounds]:
-    tokens = [token.span() for token in TOKEN.finditer(text)]
+    tokens = token_bounds(text)
     openings = {short[0] for short in short_forms}
     return [
         (start, end)

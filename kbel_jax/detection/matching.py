@@ -12,28 +12,20 @@ import re
 from collections.abc import Iterator
 
 import numpy as np
-import regex
 
 from kbel_jax.arrays import find, starts_of
 from kbel_jax.index.index import Index
 from kbel_jax.index.names import NameSearch, NameTable
 from kbel_jax.inputs.tokenizer import Tokenizer
-from kbel_jax.text.words import chunk_words, fold, phrase_keys, word_keys
+from kbel_jax.text.folding import fold
+from kbel_jax.text.keys import phrase_keys, word_keys
+from kbel_jax.text.plurals import other_numbers
+from kbel_jax.text.tokens import token_bounds
+from kbel_jax.text.words import chunk_words, spaced
 
-# A match starts and ends with a token, so never inside "64GB" or between a letter and its combining mark.
-TOKEN = regex.compile(
-    r"\x1b\[[\d;]{0,20}m(*SKIP)(*FAIL)"  # A log's colour codes touch the words that they colour.
-    r"|(?:\p{L}\.){1,8}\p{L}(?![\p{L}\p{N}])\.?"
-    r"|[\p{L}\p{N}](?:\p{Cf}{0,4}[\p{L}\p{N}\p{M}])*(?:[+#]{1,2}(?![\p{L}\p{N}]))?"
-)
-_TOKEN_OR_AMPERSAND = regex.compile(f"{TOKEN.pattern}|&")
 _AND = re.compile(r"&|\band\b", re.IGNORECASE)
-_POSSESSIVE = re.compile(r"['’][sS]")
 _BREAK = re.compile(r"""[&,;:!?()\[\]{}|"“”\t]|(?<=\w{4})\.\s|\n\s*\n|\n\s*[-*#•]""")
 _CLOSING = re.compile(r"(?:['’]s|[)\].!])$")
-_ENDINGS = [("s", ""), ("es", ""), ("", "s"), ("", "es"), ("ses", "sis"), ("ves", "f"), ("ves", "fe"), ("ae", "a")]
-_ENDINGS += [("i", "us"), ("ia", "ium"), ("ia", "ion"), ("men", "man"), ("ices", "ex"), ("ices", "ix"), ("ice", "ouse")]
-_ENDINGS += [("eet", "oot"), ("eeth", "ooth"), ("eese", "oose"), ("ren", "")]
 _SPELLINGS = 64  # Of one name.
 
 
@@ -52,18 +44,15 @@ class NameMatcher:
             self._search = index.lexical.names
         else:  # The paper's preset keeps no lexical index.
             self._search = NameSearch.build(*NameTable.build(index.entities, index.naming), tokenizer)
-        self._vocabulary = np.sort(self._search.word_keys)
+        self._vocabulary = np.sort(self._search.vocabulary.keys)
         self._longest = int(np.diff(self._search.words.starts).max())
         self._keys_of = functools.lru_cache(1 << 16)(self._look_up)
 
     def _look_up(self, token: str) -> tuple[int, ...]:
         """The keys of a token's words. Empty if no name has them, even with another plural ending."""
-        word = fold(token)
-        endings = _ENDINGS if len(word) > 3 and word.isalpha() and (token.islower() or len(word) > 6) else []
-        forms = [token, *(word.removesuffix(old) + new for old, new in endings if word.endswith(old))]
-        spelled = [chunk_words(form) for form in forms]
-        # Other endings are guesses, so "fine" may not become "fines" and then "finis".
-        spelled[1:] = [one for one in spelled[1:] if len(one) == 1 and len(one[0]) > 3]
+        spelled, word = [chunk_words(token)], fold(token)
+        if len(word) > 3 and word.isalpha() and (token.islower() or len(word) > 6):
+            spelled += [[form] for form in other_numbers(word)]
         keys = word_keys([word for one in spelled for word in one])
         known, place = (find(self._vocabulary, keys) >= 0).tolist(), 0
         for one in spelled:
@@ -79,12 +68,8 @@ class NameMatcher:
 
     def matches(self, text: str, allowed: np.ndarray | None) -> Iterator[Match]:
         """In no particular order, overlaps included. `allowed` masks the names."""
-        bounds: list[tuple[int, int]] = []
-        for token in _TOKEN_OR_AMPERSAND.finditer(text):
-            start, end = token.span()
-            if not (bounds and bounds[-1][1] == start - 1 and _POSSESSIVE.fullmatch(text, start - 1, end)):
-                bounds.append((start, end))
-        tokens = [text[start:end] for start, end in bounds]
+        bounds, chunked = token_bounds(text), spaced(text)
+        tokens = [chunked[start:end] for start, end in bounds]
         for (first, last), spelled in self._runs(tokens).items():
             (start, _), (_, end) = bounds[first], bounds[last]
             numbers = np.unique(spelled)

@@ -4,28 +4,30 @@ import itertools
 import logging
 import os
 import shutil
+import sys
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from tqdm import tqdm
 
 from kbel_jax.errors import KbelError
 from kbel_jax.index import folder as layout
 from kbel_jax.index.approximate import build_shards
-from kbel_jax.index.index import Index
+from kbel_jax.index.index import CLUSTERS, WORD_VECTORS, Index, name_clusters, word_vectors
 from kbel_jax.index.names import NameSearch, NameTable
 from kbel_jax.index.records import RecordSearch
 from kbel_jax.index.steps import Steps
-from kbel_jax.index.store import EntityStore, digest
-from kbel_jax.index.vectors import open_sketches, open_vectors, write_sketches, write_vectors
+from kbel_jax.index.store import EntityStore
+from kbel_jax.index.vectors import open_vectors, write_vectors
 from kbel_jax.inputs.entities import Schema, by_frequency
 from kbel_jax.inputs.names import Naming, infer_naming
 from kbel_jax.inputs.tokens import Tokens
 from kbel_jax.models.bundle import Model
-from kbel_jax.models.token_vectors import Sketch
 from kbel_jax.records import Entity
+
+if TYPE_CHECKING:
+    from kbel_jax.models.stages import RetrieverStage
 
 _SAMPLE = 3000  # Entities read to infer the names.
 _CHUNK = {"name": 16_384, "record": 4096}  # Vectors between one resumable point and the next.
@@ -34,8 +36,11 @@ log = logging.getLogger(__name__)
 
 
 def _progress[Item](items: Iterable[Item], task: str, total: int | None = None) -> Iterable[Item]:
-    shown = log.isEnabledFor(logging.INFO)
-    return tqdm(items, task, total, unit="", unit_scale=True, delay=1, leave=False, disable=None if shown else True)
+    if not (log.isEnabledFor(logging.INFO) and sys.stderr.isatty()):
+        return items
+    from tqdm import tqdm  # Slow to import.
+
+    return tqdm(items, task, total, unit="", unit_scale=True, delay=1, leave=False)
 
 
 def build_index(
@@ -45,26 +50,29 @@ def build_index(
     *,
     name_columns: Sequence[str] | None = None,
     source: dict[str, Any] | None = None,
-    like: Sequence[Index] = (),
+    donors: Sequence[Path] = (),
 ) -> Index:
-    """Builds or replaces the index in `folder`, reusing vectors there or in `like`. The manifest keeps `source`."""
+    """Builds or replaces the index in `folder`, reusing vectors there or in `donors`. It keeps `source`."""
     folder = Path(folder)
     with layout.locked(folder):
         build = _Build(entities, folder, model, name_columns)
         build.write_names(lexical=model.needs_lexical)
         if model.needs_lexical:
             build.steps.run("records", build.write_records)
-        encoded, vectors = build.write_vectors([other.folder / other.manifest["data"] for other in like])
+        build.steps.run("token-vectors", build.write_token_vectors)
+        retriever = model.retriever
         manifest = {
-            "retriever": model.retriever.fingerprint,
+            "retriever": retriever and retriever.fingerprint,
+            "token_vectors": model.token_vectors and model.token_vectors.fingerprint,
             "source": source or {},
             "entities": len(build.store),
             "attributes": dict(build.counts),
             "names": build.naming.columns,
             "lexical": model.needs_lexical,
-            "sketched": build.sketch is not None,
-            "encoded": encoded,
-            "scann": build_shards(vectors, build.data, build.steps.run),
+            "encoded": build.write_vectors(retriever, donors) if retriever else 0,
+            "scann": build_shards(open_vectors(build.data, retriever), build.data, build.steps.run)
+            if retriever
+            else [],
         }
         build.steps.finish()
         layout.publish(build.data, manifest)
@@ -81,10 +89,10 @@ def encode_share(
     name_columns: Sequence[str] | None = None,
 ) -> None:
     """Leaves one host's share of the vectors in `folder`. Once every host has, `build_index` finds them all done."""
-    build = _Build(entities, Path(folder), model, name_columns)
-    build.write_names(lexical=False)
-    if not build.sketch:  # Sketches are too quick to be worth sharing out.
-        build.write_vectors([], slice(share, None, shares))
+    if model.retriever:  # Token vectors are too quick to be worth sharing out.
+        build = _Build(entities, Path(folder), model, name_columns)
+        build.write_names(lexical=False)
+        build.write_vectors(model.retriever, [], slice(share, None, shares))
 
 
 def naming_of(store: Iterable[Entity], schema: Schema, name_columns: Sequence[str] | None, kb_name: str) -> Naming:
@@ -114,22 +122,18 @@ class _Build:
             shutil.rmtree(self.data)  # There is nothing to resume from yet.
             raise
         self._donors = layout.donors(folder, self.data)
-        sketch = model.sketch and [digest(model.sketch.codes.tobytes()), model.linking.sketch_above]
-        self.steps = Steps(self.data, self._donors, [self.naming.columns, model.retriever.fingerprint, sketch])
+        encoders = [part and part.fingerprint for part in (model.retriever, model.token_vectors)]
+        self.steps = Steps(self.data, self._donors, [self.naming.columns, encoders, model.needs_lexical])
 
     def _names(self) -> NameTable:
         return NameTable.load(self.data / "names")
-
-    @property
-    def sketch(self) -> Sketch | None:
-        return self._model.sketch if len(self._names().texts) > self._model.linking.sketch_above else None
 
     def write_names(self, *, lexical: bool) -> None:
         def write() -> None:
             table, spelled, vocabulary = NameTable.build(_progress(self.store, "names", len(self.store)), self.naming)
             table.save(self.data / "names")
             if lexical:
-                tokenizer = self._model.retriever.tokenizer
+                tokenizer = self._model.encoder.tokenizer
                 NameSearch.build(table, spelled, vocabulary, tokenizer).save(self.data / "spelling")
 
         self.steps.run("spelling" if lexical else "names", write)
@@ -139,17 +143,22 @@ class _Build:
         names = NameSearch.load(self.data / "spelling")
         RecordSearch.build(records, sample, self._schema, self.naming, self._names(), names).save(self.data / "records")
 
-    def _token_chunks(self, share: slice) -> Iterator[list[Tokens]]:
-        retriever, unit = self._model.retriever, self._model.retriever.network.config.unit
+    def write_token_vectors(self) -> None:
+        """The sums of token vectors: for the words that features compare, and for names unless a retriever has them."""
+        if vectors := self._model.token_vectors:
+            if self._model.needs_lexical:
+                words = word_vectors(NameSearch.load(self.data / "spelling").vocabulary.spellings, vectors)
+                np.save(self.data / WORD_VECTORS, words, allow_pickle=False)
+            if not self._model.retriever:
+                name_clusters(self._names(), vectors).save(self.data / CLUSTERS)
+
+    def _token_chunks(self, retriever: "RetrieverStage", share: slice) -> Iterator[list[Tokens]]:
+        unit = retriever.network.config.unit
         items: Any = self._names().texts if unit == "name" else self.store
         spell: Any = retriever.name_tokens if unit == "name" else retriever.entity_text(self._schema)
         stream = itertools.islice(_progress(items, "encoding", len(items)), share.start, None, share.step)
         return map(spell, itertools.batched(stream, _CHUNK[unit]))
 
-    def write_vectors(self, donors: list[Path], share: slice = slice(None)) -> tuple[int, np.ndarray]:
-        """Returns how many vectors the retriever had to compute, and all of them."""
-        chunks, retriever = self._token_chunks(share), self._model.retriever
-        if sketch := self.sketch:
-            self.steps.run("sketches", lambda: write_sketches(chunks, sketch, self.data))
-            return 0, open_sketches(self.data, sketch)
-        return write_vectors(chunks, retriever, self.data, self._donors + donors), open_vectors(self.data, retriever)
+    def write_vectors(self, retriever: "RetrieverStage", donors: Sequence[Path], share: slice = slice(None)) -> int:
+        """Returns how many vectors the retriever had to compute."""
+        return write_vectors(self._token_chunks(retriever, share), retriever, self.data, [*self._donors, *donors])

@@ -9,10 +9,10 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
-from kbel_jax.arrays import starts_of, top
+from kbel_jax.arrays import Hits, starts_of, top
 from kbel_jax.index.approximate import EXACT_UP_TO, ScannSearch, has_scann
 from kbel_jax.index.exact import ExactSearch, resident_bytes
-from kbel_jax.models.hardware import use_compilation_cache
+from kbel_jax.models.hardware import claim_jax, use_compilation_cache
 
 _TOGETHER = 32  # Queries whose shortlists are in memory together.
 _ROW = 64  # Shortlists are scored in one shape: rows of this many vectors, with a query for each row.
@@ -27,6 +27,7 @@ def _row_scores(queries: jax.Array, rows: jax.Array) -> jax.Array:
 
 class DenseSearch:
     def __init__(self, vectors: np.ndarray, finder: ExactSearch | ScannSearch | None = None) -> None:
+        claim_jax()
         use_compilation_cache()
         self.vectors, self._finder = vectors, finder or ExactSearch(vectors)
 
@@ -49,14 +50,20 @@ class DenseSearch:
         """An exact search of these vectors alone."""
         return type(self)(self.vectors, ExactSearch(self.vectors, subset))
 
-    def similarities(self, query: np.ndarray, numbers: np.ndarray) -> np.ndarray:
-        """For a few vectors, where a call to JAX would cost more than it saves. Ties are kept as in `_row_scores`."""
-        return np.einsum("vh,h->v", self.vectors[numbers].astype(np.float32), query)
+    def similarities(self, queries: np.ndarray, numbers: np.ndarray) -> np.ndarray:
+        """[queries, V], for a few vectors each. Ties are kept as in `_row_scores`."""
+        return np.einsum("qvh,qh->qv", self.vectors[numbers].astype(np.float32), queries)
+
+    def nearest(self, queries: np.ndarray, count: int) -> Hits:
+        numbers, scores = zip(*self.search(queries, count), strict=True)
+        owners = np.arange(len(queries)).repeat(list(map(len, numbers)))
+        return Hits(owners, np.concatenate(numbers), np.concatenate(scores))
 
     def search(self, queries: np.ndarray, count: int) -> list[tuple[np.ndarray, np.ndarray]]:
         """For each query, the numbers and scores of its nearest vectors, best first; ties go to the lower number."""
         if not len(queries):
             return []
+        claim_jax()
         results = []
         for batch in itertools.batched(zip(queries, self._finder.shortlists(queries, count), strict=True), _TOGETHER):
             asked, shortlists = zip(*batch, strict=True)

@@ -20,7 +20,7 @@ import filelock
 from kbel_jax import storage
 from kbel_jax.errors import KbelError
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 REBUILD = "Build it with `kbel index KB --out FOLDER`."
 _GENERATION = re.compile(r"data-[0-9a-f]{32}")
 _LOCK = "kbel-index.lock"
@@ -90,11 +90,15 @@ def read_manifest(folder: Path) -> dict[str, Any]:
     return storage.read_manifest(folder, "index", FORMAT_VERSION, REBUILD)
 
 
+def damaged(folder: Path, cause: str) -> KbelError:
+    return KbelError(f"{folder}: this index is damaged ({cause}). {REBUILD}")
+
+
 def verified_data(folder: Path, manifest: dict[str, Any]) -> Path:
     data: Path = folder / manifest["data"]
     for name, checksum in manifest["files"].items():
         if not (data / name).is_file() or _checksum(data / name) != checksum:
-            raise KbelError(f"{folder}: this index is damaged ({name} is missing or has changed). {REBUILD}")
+            raise damaged(folder, f"{name} is missing or has changed")
     return data
 
 

@@ -2,26 +2,65 @@
 
 import dataclasses
 import os
+from collections.abc import Iterable
 from pathlib import Path
-from typing import Any
+from typing import Any, Protocol, Self
 
+import numpy as np
+
+from kbel_jax.arrays import Hits, load_array
 from kbel_jax.errors import KbelError
 from kbel_jax.index import folder as layout
-from kbel_jax.index.dense import DenseSearch
+from kbel_jax.index.clusters import ClusterSearch
 from kbel_jax.index.names import NameSearch, NameTable
 from kbel_jax.index.records import RecordSearch
 from kbel_jax.index.store import EntityStore
-from kbel_jax.index.vectors import open_sketches, open_vectors
+from kbel_jax.index.vectors import open_vectors
 from kbel_jax.inputs.entities import Schema, by_frequency
 from kbel_jax.inputs.names import Naming
 from kbel_jax.models.bundle import Model
-from kbel_jax.models.token_vectors import Sketch
+from kbel_jax.models.token_vectors import TokenVectors
+
+CLUSTERS, WORD_VECTORS = "clusters", "word_vectors.npy"
+
+
+class VectorSearch(Protocol):
+    @property
+    def note(self) -> str:
+        """Which search this is, for the log."""
+
+    def among(self, subset: np.ndarray) -> Self:
+        """A search of the vectors that have these sorted numbers."""
+
+    def nearest(self, queries: np.ndarray, count: int) -> Hits:
+        """Best first."""
+
+    def similarities(self, queries: np.ndarray, numbers: np.ndarray) -> np.ndarray:
+        """[queries, V], for `numbers` of that shape."""
 
 
 @dataclasses.dataclass(frozen=True)
 class Lexical:
     names: NameSearch
     records: RecordSearch
+    word_vectors: np.ndarray  # Beside `names.vocabulary`.
+
+
+def word_vectors(words: Iterable[str], vectors: TokenVectors | None) -> np.ndarray:
+    """Without token vectors, no word is like another in meaning."""
+    listed = list(words)
+    return vectors.encode_phrases(listed) if vectors else np.zeros((len(listed), 1), np.int8)
+
+
+def name_clusters(names: NameTable, vectors: TokenVectors) -> ClusterSearch:
+    return ClusterSearch.build(vectors.encode_phrases(list(names.texts)))
+
+
+def another_model(folder: Path) -> KbelError:
+    return KbelError(
+        f"{folder}: this index was built with another model. Pass the --model that built it, "
+        "or run `kbel index` again with this one."
+    )
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
@@ -30,9 +69,9 @@ class Index:
     manifest: dict[str, Any]
     entities: EntityStore
     names: NameTable
-    dense: DenseSearch  # Over names or over entities, as the retriever's `unit` says.
-    sketch: Sketch | None  # What made the vectors, if the retriever did not.
+    dense: VectorSearch  # Over names, or over entities if the retriever's `unit` says so.
     lexical: Lexical | None  # Absent if the model that built the index has no use for it.
+    original: Path | None = None  # The user's folder, if that is read-only and `folder` its upgraded copy.
 
     @property
     def schema(self) -> Schema:
@@ -42,8 +81,14 @@ class Index:
     def naming(self) -> Naming:
         return Naming(tuple(map(tuple, self.manifest["names"])))
 
+    def is_newest(self) -> bool:
+        """Whether no writer has replaced it since it was opened."""
+        opened = self.manifest["source"]["upgraded"] if self.original else self.manifest["data"]
+        return bool(layout.read_manifest(self.original or self.folder).get("data") == opened)
+
     @classmethod
     def load(cls, folder: str | os.PathLike[str], model: Model) -> "Index":
+        """Opens an index of today's format. `upgrade.open_index` opens any."""
         folder = Path(folder)
         while True:
             manifest = layout.read_manifest(folder)
@@ -54,20 +99,27 @@ class Index:
                     continue  # A writer replaced the data while it was being opened.
                 if isinstance(error, KbelError):
                     raise
-                raise KbelError(f"{folder}: this index is damaged ({error!r:.200}). {layout.REBUILD}") from error
+                raise layout.damaged(folder, f"{error!r:.200}") from error
 
     @classmethod
     def _open(cls, folder: Path, manifest: dict[str, Any], model: Model) -> "Index":
-        if manifest["retriever"] != model.retriever.fingerprint or (model.needs_lexical and not manifest["lexical"]):
-            raise KbelError(
-                f"{folder}: this index was built with another model. Pass the --model that built it, "
-                "or run `kbel index` again with this one."
-            )
+        retriever, vectors = model.retriever, model.token_vectors
+        if manifest["retriever"] != (retriever and retriever.fingerprint) or model.needs_lexical > manifest["lexical"]:
+            raise another_model(folder)
         data = layout.verified_data(folder, manifest)
-        lexical = manifest["lexical"] and Lexical(
-            NameSearch.load(data / "spelling"), RecordSearch.load(data / "records")
-        )
-        sketch = Sketch.load(data) if manifest["sketched"] else None
-        vectors = open_sketches(data, sketch) if sketch else open_vectors(data, model.retriever)
-        dense = DenseSearch.open(vectors, data, manifest["scann"])
-        return cls(folder, manifest, EntityStore(data), NameTable.load(data / "names"), dense, sketch, lexical or None)
+        names, lexical = NameTable.load(data / "names"), None
+        # Sums of token vectors take seconds, so an index serves a model with other token vectors too.
+        has_sums = vectors is not None and manifest["token_vectors"] == vectors.fingerprint
+        if manifest["lexical"]:
+            search = NameSearch.load(data / "spelling")
+            words = load_array(data / WORD_VECTORS) if has_sums else word_vectors(search.vocabulary.spellings, vectors)
+            lexical = Lexical(search, RecordSearch.load(data / "records"), words)
+        dense: VectorSearch
+        if retriever:
+            from kbel_jax.index.dense import DenseSearch  # It imports JAX.
+
+            dense = DenseSearch.open(open_vectors(data, retriever), data, manifest["scann"])
+        else:
+            assert vectors
+            dense = ClusterSearch.load(data / CLUSTERS) if has_sums else name_clusters(names, vectors)
+        return cls(folder, manifest, EntityStore(data), names, dense, lexical)

@@ -1,10 +1,11 @@
 """An inverted index over integer keys, for trigrams, words and whole phrases alike."""
 
 import dataclasses
+from collections.abc import Callable
 
 import numpy as np
 
-from kbel_jax.arrays import Arrays, Ragged, find, starts_of
+from kbel_jax.arrays import Arrays, Groups, Hits, Ragged, find, starts_of
 
 _SMALL_KB = 20  # Added to the row count, so that in a tiny KB a word held by every row still counts.
 
@@ -24,28 +25,27 @@ class Postings(Arrays):
     def lookup(self, keys: np.ndarray) -> np.ndarray:
         return find(self.keys, keys)
 
-    def holders(self, terms: np.ndarray) -> np.ndarray:
-        return np.where(terms >= 0, self.rows.lengths(np.maximum(terms, 0)), 0) if len(self.keys) else terms * 0
+    def accumulate(
+        self, asked: Hits, budget: int | np.ndarray, weigh: Callable[[np.ndarray], np.ndarray] | None = None
+    ) -> Hits:
+        """For queries of weighted terms: the rows that hold any, and the sum of those terms' weights for each.
 
-    def accumulate(self, terms: np.ndarray, weights: np.ndarray, budget: int) -> tuple[np.ndarray, np.ndarray]:
-        """The rows that hold any of the terms, and the sum of those terms' weights for each.
-
-        Terms are read rarest first until `budget` rows have been seen, so the time does not grow with the KB.
+        A query's terms are read rarest first until `budget` rows have been seen, so the time does not grow with the KB.
+        The budget may be given for each query. `weigh` gives rows a factor, and one of 0 leaves a row out.
         """
-        weights, terms = weights[terms >= 0], terms[terms >= 0]
-        order = np.argsort(self.rows.lengths(terms), kind="stable")
-        order = order[: max(1, int(self.rows.lengths(terms[order]).cumsum().searchsorted(budget, "right")))]
-        starts, values = self.rows.starts, self.rows.values
-        lists = [values[starts[term] : starts[term + 1]] for term in terms[order].tolist()]
-        if not lists:
-            return np.zeros(0, np.int64), np.zeros(0)
-        rows, shares = np.concatenate(lists), weights[order].repeat([len(rows) for rows in lists])
-        if len(rows) * 16 > len(self.terms):  # A counter for every row is then cheaper than a sort.
-            sums = np.bincount(rows, shares)
-            (found,) = (sums > 0).nonzero()
-            return found, sums[found]
-        found, places = np.unique(rows, return_inverse=True)
-        return found.astype(np.int64), np.bincount(places, shares)
+        if not len(asked.items):
+            return asked
+        queries, holders = Groups(asked.queries, asked.queries[-1] + 1), self.rows.lengths(asked.items)
+        order, ranks = queries.ranked(1 / holders)
+        seen = starts_of(holders[order])
+        seen = seen[1:] - seen[np.arange(len(order)) - ranks]
+        asked = asked.take(order[(ranks == 0) | (seen <= (budget if np.isscalar(budget) else budget[asked.queries]))])
+        terms, places = np.unique(asked.items, return_inverse=True)
+        weights = Ragged(places, starts_of(np.bincount(asked.queries))).matrix(asked.scores.astype("f4"), len(terms))
+        held = self.rows.select(terms)
+        factors = weigh(held.values) if weigh else np.ones(len(held.values), np.float32)
+        sums = weights @ held.matrix(factors.astype(np.float32, copy=False), len(self.terms))
+        return Hits(Ragged(sums.indices, sums.indptr).groups.owners, sums.indices, sums.data)
 
 
 class PostingsBuilder:
@@ -53,13 +53,18 @@ class PostingsBuilder:
         self._chunks: list[tuple[np.ndarray, np.ndarray]] = []  # Each chunk's distinct keys, and places among them.
         self._lengths: list[np.ndarray] = []
 
-    def add(self, count: int, owners: np.ndarray, keys: np.ndarray) -> np.ndarray:
-        """Appends `count` rows; `owners` numbers them from 0. Returns the place in `keys` of each entry kept."""
+    def add(self, keys: np.ndarray, rows: Ragged) -> np.ndarray:
+        """Appends rows that list places in `keys`. A row keeps the first of equal keys, and says where those were."""
         distinct, places = np.unique(keys, return_inverse=True)
-        _, kept = np.unique(owners.astype(np.int64) * len(distinct) + places, return_index=True)
-        kept = kept[np.lexsort((kept, owners[kept]))]  # A row's terms stay in the order given.
-        self._chunks.append((distinct, places[kept].astype(np.int32)))
-        self._lengths.append(np.bincount(owners[kept], minlength=count))
+        terms, owners = places[rows.values], rows.groups.owners
+        # One sort of packed numbers brings each term's entries together, in the order given.
+        order = np.sort(terms << 32 | np.arange(len(terms))) & 0xFFFFFFFF
+        is_new = np.ones(len(terms), bool)
+        is_new[order[1:]] = (np.diff(terms[order]) != 0) | (np.diff(owners[order]) != 0)
+        (kept,) = is_new.nonzero()
+        is_used = np.bincount(terms, minlength=len(distinct)) > 0
+        self._chunks.append((distinct[is_used], (is_used.cumsum() - 1).astype(np.int32)[terms[kept]]))
+        self._lengths.append(np.bincount(owners[kept], minlength=len(rows)))
         return kept
 
     def finish(self) -> Postings:

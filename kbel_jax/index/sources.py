@@ -42,8 +42,8 @@ def can_cache(source: Any) -> bool:
     return isinstance(source, str | os.PathLike) and (Path(source).is_file() or Path(source).is_dir())
 
 
-def is_cached(index: Index) -> bool:
-    return index.folder.resolve().parent == storage.cache_folder("indexes").resolve()
+def is_cached(folder: Path) -> bool:
+    return folder.resolve().parent == storage.cache_folder("indexes").resolve()
 
 
 def stamp_of(path: Path) -> str:
@@ -61,8 +61,7 @@ def stamp_of(path: Path) -> str:
 
 def cached_index(path: Path, model: Model, options: KbOptions, name_columns: Sequence[str] | None) -> Index:
     """The index of this file as it is now. A changed file is indexed again, encoding only what changed."""
-    settings: list[Any] = [str(path.resolve()), dataclasses.asdict(options), name_columns, model.retriever.fingerprint]
-    settings.append(model.sketch and model.linking.sketch_above)
+    settings = [str(path.resolve()), dataclasses.asdict(options), name_columns, model.encoder.fingerprint]
     cache = storage.cache_folder("indexes")
     folder, stamp = cache / hashlib.sha256(json.dumps(settings).encode()).hexdigest()[:32], stamp_of(path.resolve())
     with layout.locked(folder):

@@ -13,6 +13,7 @@ from kbel_jax.arrays import Arrays, Texts, find
 from kbel_jax.records import Entity
 
 _encode = msgspec.json.Encoder(enc_hook=str).encode  # The hook is for subclasses of `str`, such as NumPy's.
+_decode = msgspec.json.Decoder(Entity).decode
 
 
 def digest(data: bytes) -> int:
@@ -61,15 +62,17 @@ class EntityStore:
 
     def __getitem__(self, row: int) -> Entity:
         start, end = self._directory.bounds[row].tolist()
-        record = msgspec.json.decode(self._lines[start:end])
-        attributes = {name: tuple(values) for name, values in record["attributes"].items()}
-        return Entity(record["id"], attributes, tuple(record["former_ids"]))
+        return _decode(self._lines[start:end])
+
+    def _read(self, bounds: np.ndarray) -> Iterator[Entity]:
+        for at in range(0, len(bounds), 4096):
+            yield from (_decode(self._lines[start:end]) for start, end in bounds[at : at + 4096].tolist())
 
     def __iter__(self) -> Iterator[Entity]:
-        return map(self.__getitem__, range(len(self)))
+        return self._read(self._directory.bounds)
 
     def in_kb_order(self) -> Iterator[Entity]:
-        return map(self.__getitem__, np.argsort(self._directory.bounds[:, 0]))
+        return self._read(self._directory.bounds[np.argsort(self._directory.bounds[:, 0])])
 
     def id(self, row: int) -> str:
         return self.ids.take(np.array([row]))[0]

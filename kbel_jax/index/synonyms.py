@@ -1,7 +1,7 @@
-"""Words that a KB's own synonyms show to be interchangeable.
+"""Synonymous words, learned from the names that a KB gives to one entity.
 
 "Breast Cancer" and "Breast Neoplasms" name one entity and differ in one word. Seen for enough entities, that makes
-"cancer" a substitute for "neoplasm" in every name of this KB. Translations and abbreviations are learned alike.
+"cancer" a synonym of "neoplasm" in every name of this KB. Translations and abbreviations are learned alike.
 """
 
 import dataclasses
@@ -9,7 +9,7 @@ from typing import Self
 
 import numpy as np
 
-from kbel_jax.arrays import Arrays, Ragged, find
+from kbel_jax.arrays import Arrays, Ragged, distinct_pairs, find, padded
 
 _NAMES, _WORDS = 24, 8  # Of each entity, and of each name.
 _RIVALS = 6  # Words compared for one gap in a name.
@@ -38,12 +38,14 @@ def _swaps(rows: np.ndarray, names_of: Ragged, words: Ragged, keys: np.ndarray) 
     found = []
     for step in range(1, _RIVALS + 1):
         same = (gaps[step:] == gaps[:-step]) & (spelled[step:] != spelled[:-step])
-        found.append(np.column_stack([spelled[:-step][same] << _HALF | spelled[step:][same], owners[step:][same]]))
-    return np.unique(np.concatenate(found), axis=0)[:, 0]
+        found.append(np.stack([spelled[:-step][same] << _HALF | spelled[step:][same], owners[step:][same]]))
+    pairs, owners = np.concatenate(found, axis=1)
+    distinct, places = np.unique(pairs, return_inverse=True)
+    return distinct[distinct_pairs(places, owners)[0]]
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
-class Substitutes(Arrays):
+class Synonyms(Arrays):
     pairs: np.ndarray  # Sorted; two word keys in each, both ways round.
     strengths: np.ndarray  # From 0 to 1.
 
@@ -53,7 +55,7 @@ class Substitutes(Arrays):
         swaps = [_swaps(chunk, names_of, words, keys) for chunk in np.array_split(rows, len(rows) // _CHUNK + 1)]
         pairs, counts = np.unique(np.concatenate(swaps), return_counts=True)
         pairs, counts = np.append(pairs, pairs << _HALF | pairs >> _HALF), np.tile(counts, 2)
-        # A word that is swapped for many others, such as "type", is no close substitute for any one of them.
+        # A word that is swapped for many others, such as "type", is no close synonym of any one of them.
         _, word = np.unique(pairs >> _HALF, return_inverse=True)
         shares = counts / np.bincount(word, counts)[word]
         strengths = counts / (counts + 2) * np.maximum(shares, np.roll(shares, len(pairs) // 2)) ** 0.25
@@ -61,11 +63,10 @@ class Substitutes(Arrays):
         kept = kept[np.argsort(pairs[kept])]
         return cls(pairs[kept], strengths[kept].astype(np.float32))
 
-    def among(self, ours: np.ndarray, theirs: np.ndarray) -> np.ndarray:
-        """[ours, theirs]: the strength of each pair of word keys."""
-        result = np.zeros((len(ours), len(theirs)), np.float32)
-        bounds = self.pairs.searchsorted(np.column_stack([ours << _HALF, ours << _HALF | np.uint64(0xFFFFFFFF)]))
-        for row, key, (start, end) in zip(result, ours, bounds.tolist(), strict=True):
-            if start < end:
-                row[:] = np.append(self.strengths[start:end], [0])[find(self.pairs[start:end], key << _HALF | theirs)]
-        return result
+    def between(self, ours: np.ndarray, theirs: np.ndarray) -> np.ndarray:
+        """The strength of each pair of word keys."""
+        return padded(self.strengths)[find(self.pairs, ours << _HALF | theirs)]
+
+    def has(self, keys: np.ndarray) -> np.ndarray:
+        """Whether each word has any synonym."""
+        return padded(self.pairs)[self.pairs.searchsorted(keys << _HALF)] >> _HALF == keys

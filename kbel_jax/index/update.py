@@ -12,6 +12,7 @@ from kbel_jax.errors import KbelError
 from kbel_jax.index import folder as layout
 from kbel_jax.index.build import build_index
 from kbel_jax.index.index import Index
+from kbel_jax.index.upgrade import open_index
 from kbel_jax.index.upserts import last_row_number, read_upserts
 from kbel_jax.models.bundle import Model
 from kbel_jax.readers.kb import KbOptions
@@ -37,7 +38,7 @@ def update_index(
     """Applies all of the changes or none. `upsert` is anything that can be a KB, or None."""
     layout.read_manifest(folder)  # Refuses a folder that is not an index before anything is put in it.
     with layout.locked(folder):
-        index = Index.load(folder, model)  # Under the lock, so that it has what another writer has just done.
+        index = open_index(folder, model)  # Under the lock, so that it has what another writer has just done.
         given = {} if upsert is None else {entity.id: entity for entity in read_upserts(upsert, index, options)}
         before = {key: entity for key in (*given, *delete) if (entity := _stored(index, key))}
         for key in delete:

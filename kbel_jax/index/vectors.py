@@ -1,12 +1,12 @@
-"""The vectors of an index on disk. Each is filed under a digest of its tokens, so that none is computed twice.
+"""A transformer's vectors on disk. Each is filed under a digest of its tokens, so that none is computed twice.
 
 That one rule lets a killed build resume, an update encode only what changed, and several hosts share a build.
-Sketches need no such care, because computing one is quicker than finding it.
 """
 
 import os
 from collections.abc import Iterable, Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -14,17 +14,16 @@ from kbel_jax.arrays import find
 from kbel_jax.errors import KbelError
 from kbel_jax.index.store import digest
 from kbel_jax.inputs.tokens import Tokens
-from kbel_jax.models.stages import RetrieverStage
-from kbel_jax.models.token_vectors import Sketch
 
-_SKETCHES = "sketches.f16"
+if TYPE_CHECKING:
+    from kbel_jax.models.stages import RetrieverStage
 
 
-def _paths(folder: Path, retriever: RetrieverStage) -> tuple[Path, Path]:
+def _paths(folder: Path, retriever: "RetrieverStage") -> tuple[Path, Path]:
     return folder / f"vectors.{retriever.fingerprint}.f16", folder / f"vectors.{retriever.fingerprint}.keys"
 
 
-def open_vectors(folder: Path, retriever: RetrieverStage) -> np.ndarray:
+def open_vectors(folder: Path, retriever: "RetrieverStage") -> np.ndarray:
     """[vectors, H] float16, memory-mapped. What a kill left half written is not part of it."""
     vectors, keys = _paths(folder, retriever)
     size = retriever.network.bert.config.hidden_size
@@ -33,7 +32,7 @@ def open_vectors(folder: Path, retriever: RetrieverStage) -> np.ndarray:
 
 
 class _Donor:
-    def __init__(self, folder: Path, retriever: RetrieverStage) -> None:
+    def __init__(self, folder: Path, retriever: "RetrieverStage") -> None:
         self.vectors = open_vectors(folder, retriever)
         keys = np.fromfile(_paths(folder, retriever)[1], "<u8", len(self.vectors)) if len(self.vectors) else np.zeros(0)
         self.order = np.argsort(keys)
@@ -41,7 +40,7 @@ class _Donor:
 
 
 def write_vectors(
-    chunks: Iterable[Sequence[Tokens]], retriever: RetrieverStage, folder: Path, donor_folders: Sequence[Path]
+    chunks: Iterable[Sequence[Tokens]], retriever: "RetrieverStage", folder: Path, donor_folders: Sequence[Path]
 ) -> int:
     """Writes a vector for every sequence, and returns how many had to be computed."""
     donors = [_Donor(other, retriever) for other in donor_folders]
@@ -69,15 +68,3 @@ def write_vectors(
             keys_file.write(keys.data)
             keys_file.flush()
     return computed
-
-
-def write_sketches(chunks: Iterable[Sequence[Tokens]], sketch: Sketch, folder: Path) -> None:
-    """The index keeps the sketch too, and so still opens after the model has been given a better one."""
-    sketch.save(folder)
-    with (folder / _SKETCHES).open("wb") as file:
-        for chunk in chunks:
-            file.write(sketch(chunk).astype("<f2").data)
-
-
-def open_sketches(folder: Path, sketch: Sketch) -> np.ndarray:
-    return np.asarray(np.memmap(folder / _SKETCHES, "<f2", mode="r")).reshape(-1, sketch.size)

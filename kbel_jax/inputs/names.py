@@ -4,7 +4,7 @@ import dataclasses
 import re
 import statistics
 from collections import defaultdict
-from collections.abc import Callable, Container, Sequence
+from collections.abc import Callable, Container, Iterator, Sequence
 
 from rapidfuzz import fuzz
 from rapidfuzz.distance import LCSseq
@@ -59,15 +59,12 @@ class Naming:
                 found.append(" ".join(parts))
         return found or [entity.id]
 
-    def searchable(self, entity: Entity) -> list[tuple[str, list[str]]]:
-        """Distinct names with their words: the shown name first, then it without a bracketed qualifier, if any."""
-        distinct: dict[str, tuple[str, list[str]]] = {}
+    def searchable(self, entity: Entity) -> Iterator[str]:
+        """The shown name comes first. A name that ends in a bracketed qualifier comes again without it."""
         for name in self.written(entity):
-            name = name[:LONGEST_NAME]
-            for variant in (name, _QUALIFIER.sub("", name)) if name.endswith((")", "]")) else (name,):
-                spelled = words(variant)
-                distinct.setdefault(" ".join(spelled) or variant, (variant, spelled))
-        return list(distinct.values())
+            yield (name := name[:LONGEST_NAME])
+            if name[-1] in ")]":
+                yield _QUALIFIER.sub("", name)
 
 
 def _header(attribute: str) -> str:

@@ -19,6 +19,7 @@ class Tokenizer:
         self._backend.no_truncation()
         self._backend.encode_special_tokens = True  # A literal "[SEP]" becomes "[", "sep", "]".
         self.definition = definition
+        self._size = self._backend.get_vocab_size(with_added_tokens=False)
         self.cls, self.sep, self.unk = map(self._special, ("[CLS]", "[SEP]", "[UNK]"))
 
     def _special(self, name: str) -> int:
@@ -40,7 +41,7 @@ class Tokenizer:
     def rarity(self, words: Sequence[str]) -> np.ndarray:
         """From 0 for "the" to 1 for a word outside the vocabulary, whose words BERT lists by falling frequency."""
         commonest = self._backend.token_to_id("the") or 0
-        size = self._backend.get_vocab_size() * 4
+        size = self._size * 4
         ranks = np.array([self._backend.token_to_id(word) or size for word in words], np.float32) - commonest
         ranks[ranks < 0] = 100  # Single characters come before the words.
         return np.log1p(ranks / 8) / np.log1p((size - commonest) / 8, dtype=np.float32)

@@ -34,6 +34,20 @@ def _fastest_precision() -> str:
     return "bfloat16"
 
 
+@functools.cache
+def _first_process() -> int:
+    return os.getpid()
+
+
+def claim_jax() -> None:
+    """JAX's threads do not survive a fork, so a child that used what its parent had started would wait for ever."""
+    if _first_process() != os.getpid():
+        raise KbelError(
+            "this model runs on JAX, which cannot work in a process that was forked after JAX started. Start the "
+            'workers afresh, with multiprocessing.set_start_method("spawn").'
+        )
+
+
 def use_compilation_cache() -> None:
     """Keeps compiled programs between runs, unless the user has set up JAX's cache already."""
     if jax.config.jax_compilation_cache_dir is None:

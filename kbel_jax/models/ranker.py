@@ -1,16 +1,18 @@
 """The evidence ranker: a small network that scores a whole pool of candidates, and NIL, from cheap features.
 
-Shapes: B mentions, C candidates each, N names of each candidate, W hidden units.
+It is written once for two array libraries. JAX trains it, and NumPy runs it, which spares linking JAX's start-up.
+Shapes: B mentions, E members, C candidates each, N names of each candidate, W hidden units.
 """
 
 import dataclasses
+import functools
+from collections.abc import Mapping
 from typing import Any, NamedTuple
 
-import jax
-import jax.numpy as jnp
-from flax import nnx
+import numpy as np
 
 MASKED = -1e4  # The score of an empty place in a pool.
+_BLOCK = 32  # Mentions whose activations stay in a CPU's cache.
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
@@ -23,6 +25,21 @@ class RankerConfig:
     nil_bias: float = 0.0  # Added to NIL's logit.
     missed: float = 0.0  # When no candidate fits, the chance that the entity is in the KB all the same.
 
+    @property
+    def layers(self) -> dict[str, tuple[int, int]]:
+        """The inputs and outputs of each of a member's layers."""
+        width = self.width
+        return {
+            "name_in": (len(self.name_features), width),
+            "name_out": (width, width),
+            "entity_in": (width + 2 * len(self.entity_features), width),
+            "alone": (width, 1),
+            "among_in": (3 * width + 1, width),
+            "among_out": (width, 1),
+            "nil_in": (width + 2, width),
+            "nil_out": (width, 1),
+        }
+
 
 class Evidence(NamedTuple):
     names: Any  # [B, C, N, name features]; a candidate with fewer names repeats one.
@@ -30,53 +47,81 @@ class Evidence(NamedTuple):
     present: Any  # [B, C]; False on the empty places of a pool.
 
 
-class Member(nnx.Module):
-    def __init__(self, config: RankerConfig, rngs: nnx.Rngs) -> None:
-        width, entity = config.width, len(config.entity_features)
-        self.name_in = nnx.Linear(len(config.name_features), width, rngs=rngs)
-        self.name_out = nnx.Linear(width, width, rngs=rngs)
-        self.entity_in = nnx.Linear(width + 2 * entity, width, rngs=rngs)
-        self.alone = nnx.Linear(width, 1, rngs=rngs)
-        self.among_in = nnx.Linear(3 * width + 1, width, rngs=rngs)
-        self.among_out = nnx.Linear(width, 1, rngs=rngs)
-        self.nil_in = nnx.Linear(width + 2, width, rngs=rngs)
-        self.nil_out = nnx.Linear(width, 1, rngs=rngs)
-
-    def __call__(self, evidence: Evidence) -> jax.Array:
-        present = evidence.present[..., None]
-        names = self.name_out(nnx.relu(self.name_in(evidence.names))).max(2)  # [B, C, W]: the best name speaks.
-        best = jnp.where(present, evidence.entities, 0).max(1, keepdims=True)
-        hidden = nnx.relu(self.entity_in(jnp.concatenate([names, evidence.entities, evidence.entities - best], -1)))
-        alone = jnp.where(present, self.alone(hidden), MASKED)
-        # Each candidate is then judged against its rivals: a partial match is good only if nothing fits better.
-        shares = jax.nn.softmax(alone, axis=1)
-        rivals = (shares * hidden).sum(1, keepdims=True)
-        ceiling = jnp.where(present, hidden, 0).max(1, keepdims=True)
-        among = nnx.relu(self.among_in(jnp.concatenate([hidden, hidden - rivals, hidden - ceiling, shares], -1)))
-        scores = jnp.where(present, alone + self.among_out(among), MASKED)[..., 0]
-        within = jax.nn.log_softmax(scores)
-        weights = jnp.exp(within)
-        doubt = jnp.stack([weights.max(1), -(weights * within).sum(1)], -1)
-        nil = self.nil_out(nnx.relu(self.nil_in(jnp.concatenate([(weights[..., None] * among).sum(1), doubt], -1))))
-        return jnp.concatenate([within + jax.nn.log_sigmoid(-nil), jax.nn.log_sigmoid(nil)], -1)
+Layers = Mapping[str, tuple[Any, Any]]  # Kernels [E, inputs, outputs] and biases [E, 1, outputs].
 
 
-class Ranker(nnx.Module):
-    def __init__(self, config: RankerConfig, rngs: nnx.Rngs) -> None:
-        self.config = config
-        self.members = nnx.List([Member(config, rngs) for _ in range(config.members)])
+def stacked(weights: Mapping[str, Any], config: RankerConfig, xp: Any) -> Layers:
+    """`weights` are named as in `members.0.name_in.kernel`."""
 
-    def each(self, evidence: Evidence) -> jax.Array:
-        """[members, B, C + 1] log probabilities; the last place is NIL."""
-        return jnp.stack([member(evidence) for member in self.members])
+    def stack(name: str) -> Any:
+        return xp.stack([weights[f"members.{member}.{name}"] for member in range(config.members)])
 
-    def __call__(self, evidence: Evidence) -> jax.Array:
-        """[B, C + 1]: the log of the members' mean probability, calibrated."""
-        return calibrated(jax.nn.logsumexp(self.each(evidence), axis=0), self.config)
+    return {name: (stack(f"{name}.kernel"), stack(f"{name}.bias")[:, None]) for name in config.layers}
 
 
-def calibrated(logits: Any, config: RankerConfig) -> jax.Array:
+def log_sum_exp(x: Any, axis: int, xp: Any = np) -> Any:
+    """Keeps the axis."""
+    most = x.max(axis, keepdims=True)
+    return most + xp.log(xp.exp(x - most).sum(axis, keepdims=True))
+
+
+def member_scores(layers: Layers, evidence: Evidence, xp: Any) -> Any:
+    """[B, E, C + 1] log probabilities; the last place is NIL."""
+
+    def linear(name: str, *inputs: Any) -> Any:
+        """A layer over inputs side by side. NumPy multiplies each mention apart, and so rounds alike in any batch."""
+        kernel, total = layers[name]
+        end = kernel.shape[1]
+        for part in reversed(inputs):  # The later ones are the smaller.
+            total, end = total + part @ kernel[:, end - part.shape[-1] : end], end - part.shape[-1]
+        return total
+
+    def relu(x: Any) -> Any:
+        return xp.maximum(x, 0)
+
+    mentions, candidates, slots, _ = evidence.names.shape
+    present, entities = evidence.present[:, None, :, None], evidence.entities[:, None]
+    names = evidence.names.swapaxes(1, 2).reshape(mentions, 1, slots * candidates, -1)
+    names = linear("name_out", relu(linear("name_in", names)))
+    names = names.reshape(mentions, -1, slots, candidates, names.shape[-1]).max(2)  # [B, E, C, W]: the best speaks.
+    best = xp.where(present, entities, 0).max(2, keepdims=True)
+    hidden = relu(linear("entity_in", names, xp.concatenate([entities, entities - best], -1))) * present
+    alone = xp.where(present, linear("alone", hidden), MASKED)
+    # Each candidate is then judged against its rivals: a partial match is good only if nothing fits better.
+    shares = xp.exp(alone - log_sum_exp(alone, 2, xp))
+    rivals, ceiling = shares.swapaxes(2, 3) @ hidden, hidden.max(2, keepdims=True)
+    among = relu(linear("among_in", xp.concatenate([hidden, hidden - rivals, hidden - ceiling, shares], -1)))
+    scores = xp.where(present, alone + linear("among_out", among), MASKED).swapaxes(2, 3)  # [B, E, 1, C]
+    within = scores - log_sum_exp(scores, 3, xp)
+    weights = xp.exp(within)
+    doubt = xp.stack([weights.max(3), -(weights * within).sum(3)], -1)
+    nil = linear("nil_out", relu(linear("nil_in", weights @ among, doubt)))
+    return xp.concatenate([within - xp.logaddexp(0, nil), -xp.logaddexp(0, -nil)], -1)[:, :, 0]
+
+
+def calibrated(logits: np.ndarray, config: RankerConfig) -> np.ndarray:
     """[B, C + 1] log probabilities. What `missed` takes from NIL goes to no answer, so they can sum to less than 1."""
-    is_nil = jnp.arange(logits.shape[1]) == logits.shape[1] - 1
-    shares = jax.nn.log_softmax((logits + is_nil * config.nil_bias) / config.temperature)
-    return shares + is_nil * jnp.log1p(-config.missed)
+    is_nil = np.arange(logits.shape[1]) == logits.shape[1] - 1
+    logits = (logits + is_nil * config.nil_bias) / config.temperature
+    return logits - log_sum_exp(logits, 1) + is_nil * np.log1p(-config.missed)
+
+
+@dataclasses.dataclass(frozen=True, eq=False)
+class Ranker:
+    config: RankerConfig
+    weights: Mapping[str, np.ndarray]
+
+    def __post_init__(self) -> None:
+        for name, (kernel, _) in self._layers.items():
+            if kernel.shape[1:] != self.config.layers[name]:
+                raise ValueError(f"{name} has shape {kernel.shape[1:]}")
+
+    @functools.cached_property
+    def _layers(self) -> Layers:
+        return stacked(self.weights, self.config, np)
+
+    def __call__(self, evidence: Evidence) -> np.ndarray:
+        """[B, C + 1]: the log of the members' mean probability, calibrated."""
+        blocks = (slice(start, start + _BLOCK) for start in range(0, len(evidence.present), _BLOCK))
+        each = [member_scores(self._layers, Evidence(*(part[block] for part in evidence)), np) for block in blocks]
+        return calibrated(log_sum_exp(np.concatenate(each), 1)[:, 0], self.config)

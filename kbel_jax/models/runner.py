@@ -4,15 +4,15 @@ import bisect
 import os
 from collections import defaultdict
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 import jax
 import numpy as np
 
+from kbel_jax import parallel
 from kbel_jax.inputs.tokens import TokenBatch, Tokens, pad
 from kbel_jax.models.bert import Compute
-from kbel_jax.models.hardware import choose_precision, use_compilation_cache
+from kbel_jax.models.hardware import choose_precision, claim_jax, use_compilation_cache
 
 # Each length compiles for three batch sizes at most: a full batch, a small one for what is left, and a lone call.
 BUCKETS = (4, 5, 6, 8, 10, 12, 16, 20, 24, 32, 40, *range(48, 257, 16), 384, 512)
@@ -25,6 +25,7 @@ class Runner:
     """Applies `method(module, batch, compute)` with the weights that the module has now."""
 
     def __init__(self, module: Any, method: Callable[..., jax.Array], precision: str = "auto") -> None:
+        claim_jax()
         use_compilation_cache()
         compute = Compute(precision=choose_precision(precision))
         devices = jax.local_devices()
@@ -52,6 +53,7 @@ class Runner:
 
     def __call__(self, sequences: Sequence[Tokens]) -> np.ndarray:
         """One result per sequence, in order. A sequence's bucket depends on itself alone."""
+        claim_jax()
         members = defaultdict(list)
         for number, sequence in enumerate(sequences):
             members[min(BUCKETS[bisect.bisect_left(BUCKETS, len(sequence.ids))], self._longest)].append(number)
@@ -72,6 +74,5 @@ class Runner:
 
         if not jobs:
             return self._run(pad([], BUCKETS[0], self._devices))[:0]
-        with ThreadPoolExecutor(self._threads) as pool:
-            results = np.concatenate(list(pool.map(run, jobs)))
+        results = np.concatenate(parallel.each(run, jobs, self._threads))
         return results[np.argsort(np.concatenate([numbers for numbers, _, _ in jobs]))]

@@ -18,6 +18,7 @@ from kbel_jax.inputs.mentions import phrases, windows
 from kbel_jax.inputs.tokenizer import Tokenizer
 from kbel_jax.inputs.tokens import Tokens
 from kbel_jax.models.bert import Bert
+from kbel_jax.models.hardware import claim_jax
 from kbel_jax.models.pretrained import load_pretrained, load_untrained, locate
 from kbel_jax.models.reranker import Reranker
 from kbel_jax.models.retriever import Retriever
@@ -44,6 +45,7 @@ def _backbone[Config: StageConfig](
     config: Config, tokens: int, seed: int, pretrained: bool
 ) -> tuple[Config, Bert, Tokenizer]:
     """The config comes back with the revision that was loaded. `tokens` is the longest sequence to be read."""
+    claim_jax()
     folder, revision = locate(config.backbone, config.revision)
     bert, tokenizer = load_pretrained(folder) if pretrained else load_untrained(folder, seed + 1)
     if tokens > (longest := min(bert.config.max_position_embeddings, BUCKETS[-1])):
@@ -78,6 +80,10 @@ class RetrieverStage(Stage[Retriever]):
     @functools.cached_property
     def encode_mentions(self) -> Runner:
         return self.encode_entities if self.network.config.shared else Runner(self.network, Retriever.mentions)
+
+    def encode_phrases(self, texts: Sequence[str]) -> np.ndarray:
+        """Mentions without their context."""
+        return self.encode_mentions(phrases(self.tokenizer, texts, self.network.config.text.mention_tokens))
 
     @functools.cached_property
     def fingerprint(self) -> str:

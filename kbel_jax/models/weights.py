@@ -18,10 +18,10 @@ def weights_of(module: nnx.Module) -> dict[str, np.ndarray]:
     return {name: np.asarray(parameter[...]) for name, parameter in parameters(module).items()}
 
 
-def digest_of(module: nnx.Module) -> str:
+def digest_of(weights: Mapping[str, np.ndarray]) -> str:
     digest = hashlib.sha256()
-    for weights in weights_of(module).values():
-        digest.update(np.ascontiguousarray(weights).data)
+    for array in weights.values():
+        digest.update(np.ascontiguousarray(array).data)
     return digest.hexdigest()[:24]
 
 

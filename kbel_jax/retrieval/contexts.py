@@ -1,151 +1,41 @@
-"""What a mention and its document say, in the index's terms."""
-
-import bisect
-import functools
-import itertools
-import re
-from collections.abc import Sequence
+"""What stands in and near each mention of a batch, in the index's terms."""
 
 import numpy as np
 
-from kbel_jax.arrays import starts_of
-from kbel_jax.index.index import Lexical
-from kbel_jax.index.records import LONGEST_VALUE
-from kbel_jax.inputs.names import LONGEST_NAME
-from kbel_jax.inputs.tokenizer import Tokenizer
-from kbel_jax.records import Mention
-from kbel_jax.text.abbreviations import expand, find_abbreviations
-from kbel_jax.text.words import chunk_words, phrase_keys, spans, trigram_keys, word_keys, words
+from kbel_jax.arrays import Groups, Hits, PairSet, distinct_pairs, padded, runs
+from kbel_jax.retrieval.documents import Occurrences
 
 NEAR = 40  # Words on each side of a mention.
-LONGEST_MENTION = 64  # Words. The rest of a longer mention is not compared with names.
-_LONGEST_PHRASE = 16
-_FILTER = (1 << 16) - 1
-_CHUNK = re.compile(r"\S+")
-_PART = re.compile(r"[,;:|()\[\]\n]|\s[-–—/]\s")
-_LETTERS_AND_DIGITS = re.compile(r"[^\W_]+(?:[-/.][^\W_]+)*")
+FAR = 1000  # The distance of what is not near.
+_OWN_RARITY = 0.7  # Of a term that only the mention's expansion has.
 
 
-def codes(text: str) -> list[str]:
-    """Model numbers and the like, without their punctuation: "STR-DG820" gives "strdg820"."""
-    found = ("".join(filter(str.isalnum, run)) for run in _LETTERS_AND_DIGITS.findall(text.lower()))
-    return [code for code in found if len(code) > 2 and not code.isalpha()]
+class Contexts:
+    """Arrays have an entry for each term of each mention, at the term's least `distance` in words. 0 is inside it."""
 
-
-class Context:
-    """One document, read once for all its mentions."""
-
-    def __init__(self, text: str, lexical: Lexical, tokenizer: Tokenizer) -> None:
-        self.text, self.lexical, self.tokenizer = text, lexical, tokenizer
-        self.abbreviations = find_abbreviations(text)
-        chunks = list(_CHUNK.finditer(text))
-        spelled = [chunk_words(chunk[0]) for chunk in chunks]
-        self._chunk_starts = [chunk.start() for chunk in chunks]
-        self._first_words = starts_of(list(map(len, spelled)))
-        self.words = list(itertools.chain.from_iterable(spelled))
-        keys = word_keys(self.words)
-        starts, ends = spans(len(keys), LONGEST_VALUE)
-        # Every word and short phrase that some record holds, by where it starts.
-        terms = lexical.records.postings.lookup(np.append(keys, phrase_keys(keys, starts, ends)))
-        starts, ends = np.append(np.arange(len(keys)), starts), np.append(np.arange(len(keys)) + 1, ends)
-        (known,) = (terms >= 0).nonzero()
-        known = known[np.argsort(starts[known], kind="stable")]
-        self.terms, self.starts, self.ends = terms[known], starts[known], ends[known]
-        lower = np.array([chunk[0].islower() for chunk in chunks], bool).repeat(np.diff(self._first_words))
-        self.marked = ~lower[self.starts]  # Capitalised, or a number: more likely meant as a value.
-        rarity = np.append([0], tokenizer.rarity(self.words).cumsum())
-        self.rarity = np.minimum(rarity[self.ends] - rarity[self.starts], 1.0)
-        self.distinct, first = np.unique(self.terms, return_index=True)
-        self.distinct_rarity = self.rarity[first]
-        self._filter = np.zeros(_FILTER + 1, bool)
-        self._filter[self.distinct & _FILTER] = True
-
-    def may_hold(self, terms: np.ndarray) -> np.ndarray:
-        """A quick test with no false negatives."""
-        return self._filter[terms & _FILTER]
-
-    def word_at(self, offset: int) -> int:
-        """How many words come before this offset."""
-        chunk = bisect.bisect_right(self._chunk_starts, offset) - 1
-        if chunk < 0:
-            return 0
-        head = self.text[max(self._chunk_starts[chunk], offset - LONGEST_NAME) : offset]
-        return min(int(self._first_words[chunk]) + len(words(head)), int(self._first_words[chunk + 1]))
-
-    @functools.cached_property
-    def support(self) -> tuple[np.ndarray, np.ndarray]:
-        """The rows whose names or values the document has anywhere, and how strongly."""
-        postings = self.lexical.records.postings
-        is_value = postings.keys[self.distinct] >> np.uint64(32) > 0
-        terms = self.distinct[is_value]
-        return postings.accumulate(terms, postings.idf[terms] * self.distinct_rarity[is_value], 20_000)
-
-
-class Phrase:
-    """The words of a mention, which mean the same wherever it stands."""
-
-    def __init__(self, text: str, lexical: Lexical, tokenizer: Tokenizer) -> None:
-        self.text = text
-        parts = [spelled for part in _PART.split(text) if (spelled := words(part))] or [[text]]
-        self.words = list(itertools.chain.from_iterable(parts))[:LONGEST_MENTION]
-        self.parts = np.arange(len(parts)).repeat(list(map(len, parts)))[:LONGEST_MENTION]  # Between punctuation.
-        self.keys = word_keys(self.words)
-        self.starts, self.ends = spans(len(self.words), _LONGEST_PHRASE)
-        self.phrases = phrase_keys(self.keys, self.starts, self.ends)
-        self.whole = phrase_keys(self.keys, np.array([0]), np.array([len(self.words)]))
-        postings, trigrams = lexical.records.postings, lexical.names.trigrams
-        self.terms, self.value_terms = postings.lookup(self.keys), postings.lookup(self.phrases)
-        self.idf, self.rarity = postings.idf[self.terms], tokenizer.rarity(self.words)
-        found = trigrams.lookup(np.unique(trigram_keys([" ".join(self.words)])[1]))
-        self.norm = float(np.linalg.norm(trigrams.idf[found])) + 1e-6
-        self.trigrams = found[found >= 0]  # Sorted.
-        self.codes = codes(text)
-        capitals = [
-            run for run in _LETTERS_AND_DIGITS.findall(text) if sum(map(str.isupper, run)) > max(1, len(run) / 2)
-        ]
-        self.acronyms = ["".join(filter(str.isalnum, run.removesuffix("s"))).lower() for run in capitals[:8]]
-
-
-class Query:
-    """A mention in its context. `terms` lists what is in it or near it, each at its least `distance` in words."""
-
-    def __init__(self, mention: Mention, context: Context, phrases: dict[str, Phrase]) -> None:
-        def phrase(text: str) -> Phrase:
-            if text not in phrases:
-                phrases[text] = Phrase(text, context.lexical, context.tokenizer)
-            return phrases[text]
-
-        self.context = context
-        surface = mention.surface.strip()[: 2 * LONGEST_NAME] or " "
-        self.written, self.phrase = phrase(surface), phrase(expand(surface, context.abbreviations))
-        self.first, self.last = context.word_at(mention.start), context.word_at(mention.end)
-        near = slice(*context.starts.searchsorted([self.first - NEAR, self.last + NEAR]))
+    def __init__(self, text: Occurrences, documents: np.ndarray, bounds: np.ndarray, own: Hits) -> None:
+        """`bounds` are the mentions' offsets, [M, 2], and `own` their own terms."""
+        first, last = text.words_before(documents[:, None].repeat(2), bounds.ravel()).reshape(-1, 2).T
+        opening, closing = text.word_starts[documents], text.word_starts[documents + 1]
+        self.word_counts = np.maximum(closing - opening - last + first, 0)  # Of each document, outside the mention.
+        start = text.starts.searchsorted(np.maximum(first - NEAR, opening))
+        mentions, near = runs(start, text.starts.searchsorted(np.minimum(last + NEAR, closing)) - start)
         # A phrase that only overlaps the mention, such as a longer name around it, counts as next to it.
-        starts, ends = context.starts[near], context.ends[near]
-        distance = np.maximum(np.maximum(self.first - ends, starts - self.last), 0) + 1
-        distance[(starts >= self.first) & (ends <= self.last)] = 0
-        own = np.append(self.phrase.terms, self.phrase.value_terms)
-        own = own[own >= 0]
-        terms, distance = np.append(context.terms[near], own), np.append(distance, np.zeros(len(own), int))
-        order = np.argsort(distance, kind="stable")
-        self.terms, first = np.unique(terms[order], return_index=True)
-        self.distance = distance[order[first]]
-        self.rarity = np.append(context.rarity[near], np.full(len(own), 0.7))[order[first]]
-        self.marked = np.append(context.marked[near], np.zeros(len(own), bool))[order[first]]
+        first, last, starts, ends = first[mentions], last[mentions], text.starts[near], text.ends[near]
+        distance = (np.maximum(np.maximum(first - ends, starts - last), 0) + 1) * ((starts < first) | (ends > last))
 
-    @property
-    def closeness(self) -> np.ndarray:
-        return 1 / (1 + self.distance / 8)
+        mentions, terms = np.append(mentions, own.queries), np.append(text.terms[near], own.items)
+        distance = np.append(distance, np.zeros_like(own.items))
+        self.mentions, self.terms, places = distinct_pairs(mentions, terms)
+        closest = Groups(places, len(self.terms)).argmax(FAR - distance)
+        self.distance = distance[closest]
+        self.rarity = np.append(text.rarity[near], np.full(len(own.items), _OWN_RARITY, np.float32))[closest]
+        self.marked = np.append(text.marked[near], np.zeros(len(own.items), bool))[closest]
+        self.pairs = PairSet(self.mentions, self.terms)
+
+    def distances(self, mentions: np.ndarray, terms: np.ndarray) -> np.ndarray:
+        return padded(self.distance, FAR)[self.pairs.find(mentions, terms)]
 
 
-def queries(
-    mentions: Sequence[Mention], lexical: Lexical, tokenizer: Tokenizer, context: Context | None = None
-) -> tuple[list[Query], Context | None]:
-    """Also returns the last mention's context. Passed to the next call, it saves reading a long document again."""
-    phrases: dict[str, Phrase] = {}
-    found = []
-    for mention in mentions:
-        if context is None or context.text != mention.text:
-            context = Context(mention.text, lexical, tokenizer)
-        found.append(Query(mention, context, phrases))
-    return found, context
+def closeness(distance: np.ndarray) -> np.ndarray:
+    return 1 / (1 + distance / 8)

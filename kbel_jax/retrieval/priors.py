@@ -1,54 +1,50 @@
-"""What a fine-tuned model's remembered labels say about a mention's candidates."""
+"""What a fine-tuned model's labels say about a KB: how often each wording has meant each entity."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 
 import numpy as np
-from rapidfuzz import fuzz, process
 
+from kbel_jax.arrays import Groups, Hits, PairSet, numbered, objects, padded
 from kbel_jax.index.index import Index
-from kbel_jax.models.labels import Memory
-from kbel_jax.retrieval.contexts import Phrase
-
-FEATURES = ("labels_for", "labels_against", "labels_of_entity", "labels_alike")
-_ABSENT = -1  # The row of NIL, and of an entity that the KB no longer has.
-_SCALE = 3.0  # Their weights start from zero and get few steps, so these features speak louder than the others.
-_ADDED = 4  # Candidates.
-
-
-def wording(phrase: Phrase) -> str:
-    return " ".join(phrase.words)
+from kbel_jax.models.labels import Labels
+from kbel_jax.retrieval.batch import Batch
 
 
 def shown_name(index: Index, row: int) -> str:
     return index.names.texts.take(index.names.shown(np.array([row])))[0]
 
 
-class Precedents:
-    def __init__(self, memory: Memory, index: Index) -> None:
-        self._meanings: dict[str, Counter[int]] = defaultdict(Counter)
-        self._wordings: dict[int, Counter[str]] = defaultdict(Counter)
+class Priors:
+    def __init__(self, labels: Labels, index: Index) -> None:
+        absent = len(index.entities)  # The row of NIL, and of an entity that the KB no longer has.
         rows = {}
-        for label in memory.counts:
+        for label in labels.counts:
             row = None if label.entity_id is None else index.entities.row(label.entity_id)
-            rows[label] = row if row is not None and shown_name(index, row) == label.name else _ABSENT
-        known = [row != _ABSENT for label, row in rows.items() if label.entity_id is not None]
+            rows[label] = row if row is not None and shown_name(index, row) == label.name else absent
+        known = [row != absent for label, row in rows.items() if label.entity_id is not None]
+        counts: Counter[tuple[str, int]] = Counter()
         if 2 * sum(known) >= len(known):  # Otherwise the labels are about another KB.
-            for label, count in memory.counts.items():
-                self._meanings[label.wording][rows[label]] += count
-                self._wordings[rows[label]][label.wording] += count
+            for label, count in labels.counts.items():
+                counts[label.wording, rows[label]] += count
+        pairs = sorted(counts)
+        wordings, numbers = numbered(wording for wording, _ in pairs)
+        every = Hits(numbers, np.array([row for _, row in pairs], int), np.array([counts[p] for p in pairs], float))
 
-    def rows(self, phrase: Phrase) -> list[int]:
-        """The entities that this wording has meant most often."""
-        return [row for row, _ in self._meanings.get(wording(phrase), Counter()).most_common(_ADDED) if row != _ABSENT]
+        self._labels, self._numbers = labels, {wording: number for number, wording in enumerate(wordings)}
+        self.wordings = objects(wordings)
+        self.totals = padded(Groups(numbers, len(wordings)).sum(every.scores))  # Wording -> its labels, NIL's too.
+        self.meanings = every.take(every.items != absent)  # Wording -> rows, with their counts.
+        self._pairs = PairSet(self.meanings.queries, self.meanings.items)
+        by_row = self.meanings.take(np.argsort(self.meanings.items, kind="stable"))
+        self.of_row = Hits(by_row.items, by_row.queries, by_row.scores)  # Row -> wordings, with their counts.
 
-    def features(self, phrase: Phrase, rows: np.ndarray) -> np.ndarray:
-        """[candidates, FEATURES]"""
-        ours, features = wording(phrase), np.zeros((len(rows), len(FEATURES)), np.float32)
-        meanings = self._meanings.get(ours, Counter())
-        agreeing = np.array([meanings[row] for row in rows.tolist()])
-        features[:, :2] = np.column_stack([agreeing, meanings.total() - agreeing]) / (meanings.total() + 0.5)
-        for place, row in enumerate(rows.tolist()):
-            if theirs := self._wordings.get(row):
-                likeness = process.cdist([ours], list(theirs), scorer=fuzz.token_sort_ratio).max() / 100
-                features[place, 2:] = np.tanh(np.log1p(theirs.total()) / 1.5), likeness**2
-        return _SCALE * features
+    def asked(self, batch: Batch) -> tuple[np.ndarray, np.ndarray]:
+        """Each mention's wording, and its number among those labelled, or -1."""
+        if not self._numbers:
+            return batch.phrases.texts[batch.phrase], np.full(len(batch), -1)
+        wordings = [self._labels.wording(text) for text in batch.phrases.texts]
+        numbers = np.array([self._numbers.get(wording, -1) for wording in wordings])
+        return objects(wordings)[batch.phrase], numbers[batch.phrase]
+
+    def counts(self, wordings: np.ndarray, rows: np.ndarray) -> np.ndarray:
+        return padded(self.meanings.scores)[self._pairs.find(wordings, rows)]

@@ -6,39 +6,45 @@ from collections.abc import Iterable, Mapping
 import numpy as np
 
 from kbel_jax.errors import KbelError
-from kbel_jax.index.dense import DenseSearch
 from kbel_jax.index.index import Index
 from kbel_jax.readers.values import as_text
-from kbel_jax.text.words import fold
+from kbel_jax.text.folding import fold
 
 Where = Mapping[str, str | Iterable[str]]
+Conditions = tuple[tuple[str, tuple[str, ...]], ...]  # Attributes, each with the values that it may have.
 
 
-@dataclasses.dataclass(frozen=True)
+@dataclasses.dataclass(frozen=True, eq=False)
 class Scope:
-    dense: DenseSearch
+    conditions: Conditions = ()
     rows: np.ndarray | None = None  # Row -> allowed. None allows all.
     names: np.ndarray | None = None  # Name -> some allowed entity has it.
 
     def allows(self, row: int) -> bool:
         return self.rows is None or bool(self.rows[row])
 
-    def where(self, index: Index, conditions: Where, unit: str) -> "Scope":
-        """Its entities that have, for every attribute given, one of the values. Case and accents do not matter."""
-        wanted = [(_attribute(index, name), set(map(fold, _values(values)))) for name, values in conditions.items()]
+    @classmethod
+    def of(cls, index: Index, conditions: Conditions) -> "Scope":
+        """The entities that have, for every condition, one of its values. Case and accents do not matter."""
+        if not conditions:
+            return cls()
+        wanted = [(_attribute(index, name), set(map(fold, values))) for name, values in conditions]
         rows = np.array(
             [
-                self.allows(row)
-                and all(not values.isdisjoint(map(fold, entity.attributes.get(a, ()))) for a, values in wanted)
-                for row, entity in enumerate(index.entities)
+                all(not values.isdisjoint(map(fold, entity.attributes.get(a, ()))) for a, values in wanted)
+                for entity in index.entities
             ]
         )
         if not rows.any():
-            asked = " and ".join(f"{name}={' or '.join(_values(values))}" for name, values in conditions.items())
+            asked = " and ".join(f"{name}={' or '.join(values)}" for name, values in conditions)
             raise KbelError(f"{_kb_name(index)}: no entity has {asked}. Give --where whole values, as the KB has them.")
         names = np.zeros(len(index.names.texts), bool)
         names[index.names.of_entity.gather(rows.nonzero()[0])[1]] = True
-        return Scope(index.dense.among((names if unit == "name" else rows).nonzero()[0]), rows, names)
+        return cls(conditions, rows, names)
+
+
+def conditions_of(where: Where) -> Conditions:
+    return tuple((name, _values(values)) for name, values in where.items())
 
 
 def _kb_name(index: Index) -> str:
@@ -54,6 +60,6 @@ def _attribute(index: Index, name: str) -> str:
     return spellings[0]
 
 
-def _values(values: object) -> list[str]:
+def _values(values: object) -> tuple[str, ...]:
     listed = values if isinstance(values, Iterable) and not isinstance(values, str) else [values]
-    return [as_text(value).strip() for value in listed]
+    return tuple(as_text(value).strip() for value in listed)

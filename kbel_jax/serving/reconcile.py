@@ -21,7 +21,7 @@ from kbel_jax.serving import queries
 from kbel_jax.serving.bodies import Fields
 from kbel_jax.serving.service import TEMPLATES, Served
 from kbel_jax.serving.suggest import rows_starting
-from kbel_jax.text.words import fold
+from kbel_jax.text.folding import fold
 
 router = APIRouter(prefix="/reconcile", tags=["reconciliation"])
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from kbel_jax.index.index import Index
 from kbel_jax.linking.linker import Linker
-from kbel_jax.text.words import fold
+from kbel_jax.text.folding import fold
 
 _COMPARED = 20_000  # Names with one prefix, among which the shortest are offered.
 

@@ -1,93 +1,110 @@
-"""Text as comparable words, and words, phrases and character trigrams as integer keys.
+"""Text as comparable words, in any script.
 
-    "Zürich's U.S. cities, type-II 64GB"  ->  zurich us city type 2 64 gb
+    Zürich's U.S. cities, 64GB     zurich us city 64 gb
+    0.5 L of C++ and .NET          500 ml of c ++ and . net
+    東京大学                        東京 京大 大学
 
-Indexes store these keys, so a change here needs a new index format version.
+A chunk is what stands between spaces. Its words do not depend on its neighbours, so each distinct one is read once.
 """
 
-import functools
 import itertools
 import re
-import unicodedata
-import zlib
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
-import numpy as np
+import regex
 
-_WORD = re.compile(r"\d+|[^\W\d_]+|(?<=[^\W_])[+#]+(?![^\W_])")  # The last keeps C, C++ and C# apart.
+from kbel_jax.arrays import Ragged, numbered_rows
+from kbel_jax.text import numbers
+from kbel_jax.text.folding import fold
+from kbel_jax.text.plurals import singular
+
+_SCRIPTS = ("Han", "Hiragana", "Katakana", "Hangul", "Thai", "Lao", "Khmer", "Myanmar")
+# The letters of scripts that put no space between words, or none before a particle. Their words are bigrams.
+UNSPACED = r"[[\p{L}\p{Nl}]&&[" + "".join(rf"\p{{{script}}}" for script in _SCRIPTS) + "ーｰ]]"
+UNSPACED_LETTER = rf"{UNSPACED}[\p{{M}}ﾞﾟ]*"
+_UNSPACED_LETTER = regex.compile(UNSPACED_LETTER, regex.V1)
+_WORD = regex.compile(
+    rf"(?P<unspaced>(?:{UNSPACED_LETTER})+)"
+    r"|(?<!\d\.)\d+\.\d+(?!\.?\d)|\d+"
+    rf"|[\p{{L}}--{UNSPACED}][[\p{{L}}\p{{M}}]--{UNSPACED}]*"
+    r"|(?<=[\p{L}\d] ?)[+#]++(?! ?[\p{L}\d])|(?<![\p{L}\d.)\]] ?)\.(?=\p{L})",  # What is a name's own: C++, C#, .NET.
+    regex.V1,
+)
 _POSSESSIVE = re.compile(r"(?<=\w)['’]s\b")
 _DOTTED = re.compile(r"\b(?:[^\W\d_]\.)+[^\W\d_]\b")
-_GREEK = "alpha beta gamma delta epsilon zeta eta theta iota kappa lambda mu"
-_LETTERS = {  # Letters that Unicode does not decompose.
-    **dict(zip("øłđðıħŧæœþ", ["o", "l", "d", "d", "i", "h", "t", "ae", "oe", "th"], strict=True)),
-    **{letter: f" {name} " for letter, name in zip("αβγδεζηθικλμ", _GREEK.split(), strict=True)},
-}
-_NUMERALS = {
-    word: str(number) for number, word in enumerate(["i", "ii", "iii", "iv", "", "vi", "vii", "viii", "ix"], 1)
-}
-_BASE = np.uint64(0x9E3779B97F4A7C15)
-_INVERSE = np.uint64(pow(int(_BASE), -1, 1 << 64))
+_GREEK = "alpha beta gamma delta epsilon zeta eta theta iota kappa lambda mu nu xi omicron pi rho sigma tau upsilon phi"
+_GREEK_NAMES = dict(zip("αβγδεζηθικλμνξοπρστυφχψω", [*_GREEK.split(), "chi", "psi", "omega"], strict=True))
+_LONE_GREEK = re.compile(r"(?<![α-ω])[α-ω](?![α-ω])")
+_MAY_HOLD_NUMBER = re.compile(rf"\d|ty[-{numbers.GAP}]")
+_WIDE_PUNCTUATION = re.compile("[。、！？；]")
+_RUN = re.compile(rf"[^\W_]+(?:(?:[-/.{numbers.GAP}]|(?<=\d),(?=\d))[^\W_]+)*")
+_DIGIT = re.compile(r"\d")
+_LINKING = frozenset("of the and for in on at to de la le du des del di da der und fur et y".split())  # noqa: SIM905
 
 
-def fold(text: str) -> str:
-    """Lower case, without accents."""
-    if text.isascii():
-        return text.lower()
-    letters = unicodedata.normalize("NFKD", text.replace("™", " ")).casefold()
-    return "".join(_LETTERS.get(c, c) for c in letters if unicodedata.category(c) not in ("Mn", "Mc", "Cf"))
+def spaced(text: str) -> str:
+    """The text at the same offsets, with white space between its chunks and nowhere else."""
+    return numbers.with_gaps(text if text.isascii() else _WIDE_PUNCTUATION.sub(" ", text))
 
 
-def _singular(word: str) -> str:
-    if len(word) < 4 or word[-1] != "s" or word.endswith(("ss", "us", "is")):
-        return word
-    if word.endswith("ies") and len(word) > 4:
-        return word[:-3] + "y"
-    return word[:-2] if word.endswith(("sses", "xes", "ches", "shes")) else word[:-1]
+def bigrams(run: str) -> Iterator[tuple[int, int]]:
+    """Where each word of a run of unspaced letters starts and ends. A lone letter is a word."""
+    letters = [letter.span() for letter in _UNSPACED_LETTER.finditer(run)]
+    return ((first[0], second[1]) for first, second in zip(letters, letters[1:] or letters, strict=False))
 
 
-@functools.lru_cache(maxsize=1 << 17)
-def chunk_words(chunk: str) -> tuple[str, ...]:
-    """The words of a run of characters that holds no white space."""
-    chunk = fold(chunk)
-    if not chunk.isalpha():
-        chunk = _DOTTED.sub(lambda match: match[0].replace(".", ""), _POSSESSIVE.sub("", chunk))
-    return tuple(_NUMERALS.get(word) or _singular(word) for word in _WORD.findall(chunk))
+def chunk_words(chunk: str) -> Sequence[str]:
+    plain = chunk.rstrip(",.;:)").lstrip("(")
+    if plain.isascii() and plain.isalpha():  # Most chunks are, and need no pattern.
+        return (singular(plain.lower()),)
+    folded = fold(chunk if chunk.isascii() else numbers.apart_from_fractions(chunk))
+    if _MAY_HOLD_NUMBER.search(folded):
+        folded = numbers.canonical(folded)
+    if "." in folded or "s" in folded:
+        folded = _DOTTED.sub(lambda match: match[0].replace(".", ""), _POSSESSIVE.sub("", folded))
+    if not folded.isascii():
+        folded = _LONE_GREEK.sub(lambda match: f" {_GREEK_NAMES[match[0]]} ", folded)
+    found: list[str] = []
+    for match in _WORD.finditer(folded):
+        word = match[0].removesuffix(".0")
+        found += (word[start:end] for start, end in bigrams(word)) if match.lastgroup else (singular(word),)
+    return found
 
 
 def words(text: str) -> list[str]:
-    return list(itertools.chain.from_iterable(map(chunk_words, text.split())))
+    return list(itertools.chain.from_iterable(map(chunk_words, spaced(text).split())))
 
 
-def word_keys(spellings: Sequence[str]) -> np.ndarray:
-    """uint64 keys below 2**32."""
-    return np.fromiter(map(zlib.crc32, map(str.encode, spellings)), np.uint64, len(spellings))
+def words_of_each(texts: Iterable[str]) -> tuple[list[str], Ragged]:
+    """The distinct words of many texts, and each text's words as numbers into them."""
+    chunks, of_text = numbered_rows(spaced(text).split() for text in texts)
+    vocabulary, of_chunk = numbered_rows(map(chunk_words, chunks))
+    return vocabulary, of_chunk.joined(of_text)
 
 
-def phrase_keys(keys: np.ndarray, starts: np.ndarray, ends: np.ndarray) -> np.ndarray:
-    """One uint64 for each run `keys[start:end]`, wherever it stands. It differs from the key of a lone word."""
-    sums = np.zeros(len(keys) + 1, np.uint64)
-    np.cumsum((keys + np.uint64(1)) * np.full(len(keys), _BASE).cumprod(), out=sums[1:])
-    shifts = np.full(len(keys) + 1, _INVERSE).cumprod() * _BASE
-    return (sums[ends] - sums[starts]) * shifts[starts]
+def codes(text: str) -> list[str]:
+    """Model numbers and the like, without their punctuation: "STR-DG820" gives "strdg820"."""
+    if not _DIGIT.search(text):
+        return []
+    found = ("".join(chunk_words(run)) for run in _RUN.findall(spaced(text)) if _DIGIT.search(run))
+    return [code for code in found if len(code) > 2]
 
 
-def spans(count: int, longest: int) -> tuple[np.ndarray, np.ndarray]:
-    """Starts and ends of every run of up to `longest` among `count` words, ordered by start."""
-    starts, extra = np.nonzero(np.arange(count)[:, None] + np.arange(longest) < count)
-    return starts, starts + extra + 1
+def acronyms(text: str) -> list[str]:
+    """The words in capitals, folded and without punctuation: "U.N." and "NGOs" give "un" and "ngo"."""
+    capitals = (run for run in _RUN.findall(text) if sum(map(str.isupper, run)) > max(1, len(run) / 2))
+    return [fold("".join(filter(str.isalnum, run.removesuffix("s")))) for run in capitals]
 
 
-def trigram_keys(texts: Sequence[str]) -> tuple[np.ndarray, np.ndarray]:
-    """The trigrams of texts made of words and single spaces: which text each is from, and its key."""
-    points = np.frombuffer("".join(f" {text} \0" for text in texts).encode("utf-32-le"), np.uint32).astype(np.uint64)
-    first, middle, last = points[:-2], points[1:-1], points[2:]
-    inside = (first != 0) & (middle != 0) & (last != 0) & (middle != ord(" "))
-    return np.cumsum(first == 0)[inside], (first << np.uint64(42) | middle << np.uint64(21) | last)[inside]
+def initial(word: str) -> str:
+    """What a word adds to an acronym. A short linking word adds nothing."""
+    return "" if word in _LINKING else word if word.isdigit() else word[0]
 
 
-def initials(name: Sequence[str]) -> str:
-    """What an acronym of these words would be; short linking words give no letter."""
-    return "".join(word if word.isdigit() else word[0] for word in name if word not in _LINKING)
+def initials(name: Iterable[str]) -> str:
+    return "".join(map(initial, name))
 
 
-_LINKING = frozenset("of the and for in on at to de la le du des del di da der und fur et y".split())  # noqa: SIM905
+def is_in_capitals(text: str) -> bool:
+    """Whether a whole name or mention looks like an acronym."""
+    return len(text) < 9 and text.isupper()

@@ -16,7 +16,7 @@ import numpy as np
 from orbax.checkpoint import v1 as ocp
 
 from kbel_jax.errors import KbelError
-from kbel_jax.models.bundle import this_process_only
+from kbel_jax.models.stage_files import this_process_only
 from kbel_jax.training.step import State
 
 FORMAT_VERSION = 1

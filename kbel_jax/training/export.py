@@ -31,7 +31,7 @@ def trained_model(workdir: Path, *, latest: bool = False) -> Model:
             log.warning("%s: %s", name, "training is not finished" if state else "not trained yet, so left out")
     model = starts.first_stage(config, starts.recorded_schema(workdir, begun[-1] if begun else RETRIEVER))
     if begun:
-        starts.restore(model.retriever.network, workdir, begun[-1], latest=latest)
+        starts.restore(model.bi_encoder.network, workdir, begun[-1], latest=latest)
     if not (progress.get(RERANKER) or config.reranker.init):
         return model
     reranker = starts.second_stage(config, starts.recorded_schema(workdir, RERANKER))

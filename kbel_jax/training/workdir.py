@@ -19,14 +19,16 @@ from kbel_jax import storage
 from kbel_jax.cluster.hosts import on_first_host
 from kbel_jax.config import from_dict
 from kbel_jax.errors import KbelError
+from kbel_jax.training import migration
 from kbel_jax.training.config import flattened
 from kbel_jax.training.logs import METRICS
 
-FORMAT_VERSION = 2  # Version 1 lacks each stage's `revision`, and opens with that setting's default.
+FORMAT_VERSION = 3
 
 
 def read_manifest(workdir: Path) -> dict[str, Any]:
-    return storage.read_manifest(workdir, "workdir", FORMAT_VERSION, "Give --workdir the folder of a training run.")
+    manifest = storage.read_manifest(workdir, "workdir", FORMAT_VERSION, "Give --workdir the folder of a training run.")
+    return manifest if manifest["format_version"] == FORMAT_VERSION else migration.current_manifest(manifest)
 
 
 def _has_trained(workdir: Path) -> bool:
@@ -63,6 +65,8 @@ def _adopt(workdir: Path, settings: Any) -> None:
                 "Restore the old settings to resume, or choose a new --workdir."
             )
         stages = manifest["stages"] if _has_trained(workdir) else {}
+        if manifest["format_version"] < FORMAT_VERSION:
+            migration.move_folders(workdir, manifest)
     storage.write_manifest(workdir, "workdir", FORMAT_VERSION, {"config": config, "stages": stages})
 
 
@@ -92,8 +96,8 @@ def record_start(workdir: Path, stage: str, inputs: dict[str, str], about: dict[
 
     def record() -> None:
         manifest = read_manifest(workdir)
-        earlier = manifest["stages"].get(stage, {}).get("inputs", inputs)
-        changed = [name for name in inputs if earlier.get(name) != inputs[name]]
+        earlier = inputs | manifest["stages"].get(stage, {}).get("inputs", {})
+        changed = [name for name in inputs if earlier[name] != inputs[name]]
         if changed and any(workdir.glob(f"{stage}/checkpoints/*")):
             raise KbelError(
                 f"{workdir}: the {stage} began before a change to {' and '.join(changed)}. "

@@ -4,7 +4,7 @@ import unicodedata
 import pytest
 
 from kbel_jax import Linker
-from kbel_jax.detection.common_words import ordinary_spellings
+from kbel_jax.detection.common_words import common_spellings
 
 PLACES = ["Of", "Reading", "Nice", "Bath", "New York", "York", "New York City", "São Paulo", "Zürich", "Paris"]
 PLACES += [
@@ -80,7 +80,7 @@ def test_the_user_can_say_whether_ordinary_words_are_names(places, things):
 
 
 def test_only_a_crowded_kb_doubts_a_word_inside_a_longer_name(places, lexical_model):
-    names = [*PLACES, *list(ordinary_spellings())[::10]]
+    names = [*PLACES, *list(common_spellings())[::10]]
     crowded = Linker.from_kb([{"name": name} for name in names], model=lexical_model)
     check(crowded, "Denzel Washington met Paris Hilton on a long beach near ‹Paris›. Washington flew to ‹Long Beach›.")
     check(places, "Denzel ‹Washington› met ‹Paris› Hilton on a ‹long beach›.")

@@ -1,1 +1,11 @@
-"""The evidence ranker's features."""
+"""The evidence ranker's features. Each public function of these modules is one, and models know it by its name.
+
+| Modules | Read | Give a value for each |
+|---|---|---|
+| `spelling`, `codes`, `words`, `meaning` | `NamePairs` | distinct pair of a phrase and a name |
+| `name` | `Pool` | name of each candidate |
+| `record`, `labels` | `Pool` | candidate |
+| `mention` | `Batch` | mention |
+
+Stored models read them, so add features freely and never change what an existing one means.
+"""

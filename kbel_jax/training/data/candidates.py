@@ -9,7 +9,7 @@ import numpy as np
 from kbel_jax.cluster.hosts import on_first_host, shared_out
 from kbel_jax.linking.linker import Linker
 from kbel_jax.models.bundle import Model
-from kbel_jax.models.weights import digest_of
+from kbel_jax.models.weights import digest_of, weights_of
 from kbel_jax.storage import replacing_file
 from kbel_jax.training.data.datasets import Example, Split, mentions_of
 from kbel_jax.training.data.prepared import Kb, Prepared, key_of
@@ -44,8 +44,9 @@ class Miner:
     def __init__(self, model: Model, prepared: Prepared) -> None:
         self._model, self._prepared = dataclasses.replace(model, reranker=None), prepared
         # The retriever's fingerprint covers only the entities' side.
-        weights = [digest_of(network) for network in (model.retriever.network, model.ranker) if network]
-        self.key = key_of(model.retriever.fingerprint, weights, dataclasses.asdict(model.linking))
+        weights = [weights_of(model.retriever.network)] if model.retriever else []
+        weights += [dict(model.ranker.weights)] if model.ranker else []
+        self.key = key_of(model.encoder.fingerprint, list(map(digest_of, weights)), dataclasses.asdict(model.linking))
 
     def __call__(self, kb: Kb, split: Split, count: int) -> Candidates:
         if not split.examples:

@@ -26,6 +26,7 @@ from kbel_jax.errors import KbelError
 from kbel_jax.index.index import Index
 from kbel_jax.index.sources import stamp_of
 from kbel_jax.index.store import EntityStore
+from kbel_jax.index.upgrade import open_index
 from kbel_jax.inputs.entities import Schema, by_frequency
 from kbel_jax.models.bundle import Model
 from kbel_jax.readers.corpus import CorpusOptions
@@ -157,10 +158,10 @@ class Prepared:
 
     def index(self, kb: Kb, model: Model) -> Index:
         names = kb.config.name_columns or None
-        folder = self.root / "indexes" / key_of(kb.digest, names, model.retriever.fingerprint, model.needs_lexical)
+        folder = self.root / "indexes" / key_of(kb.digest, names, model.encoder.fingerprint, model.needs_lexical)
         if not on_first_host(lambda: storage.holds(folder, "index")):
             log.info("%s: encoding %s entities", kb.config.path, f"{len(kb.entities):,}")
             index_on_all_hosts(_Stored(kb), folder, model, kb.config.options, names)
-        index = Index.load(folder, model)
+        index = open_index(folder, model)
         log.info("%s: %s", kb.config.path, index.dense.note)
         return index

@@ -13,7 +13,7 @@ import jax
 from kbel_jax.errors import KbelError
 from kbel_jax.inputs.entities import Schema, by_frequency
 from kbel_jax.models.bundle import Model
-from kbel_jax.models.weights import digest_of
+from kbel_jax.models.weights import digest_of, weights_of
 from kbel_jax.training.config import StageTraining, TrainConfig, check
 from kbel_jax.training.data.candidates import Miner
 from kbel_jax.training.data.datasets import Dataset, load_dataset
@@ -55,7 +55,7 @@ def step_memory(config: TrainConfig) -> dict[str, int]:
     check(config)
     mined: list[Any] | None = [] if config.retriever.hard_negatives else None
     objectives: dict[str, Any] = {
-        RETRIEVER: lambda: RetrieverObjective(starts.first_stage(config, ()).retriever, config, [], mined),
+        RETRIEVER: lambda: RetrieverObjective(starts.first_stage(config, ()).bi_encoder, config, [], mined),
         RERANKER: lambda: RerankerObjective(starts.second_stage(config, ()), config, [], []),
     }
     made = ((name, make()) for name, make in objectives.items())
@@ -94,7 +94,7 @@ class _Job:
     def _fit(self, objective: Objective, stage: str, inputs: dict[str, str], counts: dict[str, Any]) -> None:
         inputs |= {f"the dataset {dataset.name}": dataset.digest for dataset in objective.datasets}
         if objective.settings.init:
-            inputs[f"the model {objective.settings.init}"] = digest_of(objective.stage.network)
+            inputs[f"the model {objective.settings.init}"] = digest_of(weights_of(objective.stage.network))
         about = {dataset.name: dataset.counts | counts.get(dataset.name, {}) for dataset in objective.datasets}
         record_start(self._workdir, stage, inputs, {"datasets": about, **starts.origin_of(objective.stage)})
         where = f"{jax.device_count()} {jax.default_backend()} device(s) in {objective.compute.precision}"
@@ -109,7 +109,7 @@ class _Job:
         if not self._is_finished(done[-1]):
             raise KbelError(f"{self._workdir}: the retriever is not trained yet. Run --stage=retriever first.")
         model = starts.first_stage(self._config, starts.recorded_schema(self._workdir, done[-1]))
-        starts.restore(model.retriever.network, self._workdir, done[-1])
+        starts.restore(model.bi_encoder.network, self._workdir, done[-1])
         return model
 
     def train_retriever(self) -> None:
@@ -122,9 +122,9 @@ class _Job:
             if name == HARD_NEGATIVES:
                 miner, depth = Miner(model, self._prepared), config.retriever.hard_negatives + 8  # Room for gold ones.
                 mined = [miner(dataset.kb, dataset.train, depth) for dataset in datasets]
-            self._fit(RetrieverObjective(model.retriever, config, datasets, mined), name, {}, {})
+            self._fit(RetrieverObjective(model.bi_encoder, config, datasets, mined), name, {}, {})
         if not rounds:  # Exporting needs the schema of an untrained retriever too.
-            record_start(self._workdir, RETRIEVER, {}, starts.origin_of(self._untrained.retriever))
+            record_start(self._workdir, RETRIEVER, {}, starts.origin_of(self._untrained.bi_encoder))
 
     @functools.cached_property
     def _untrained(self) -> Model:

@@ -16,7 +16,7 @@ from kbel_jax.cluster.hosts import shared_out
 from kbel_jax.inputs.tokens import TokenBatch, Tokens, pad
 from kbel_jax.models.retriever import Retriever
 from kbel_jax.models.stages import RetrieverStage
-from kbel_jax.scoring.ranker import COSINE_SCALE
+from kbel_jax.scoring.similarity import COSINE_SCALE
 from kbel_jax.training.batches import in_parts, packed_in_parts
 from kbel_jax.training.config import TrainConfig
 from kbel_jax.training.data.candidates import EMPTY, Candidates

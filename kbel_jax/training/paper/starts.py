@@ -30,7 +30,9 @@ def first_stage(config: TrainConfig, schema: Schema) -> Model:
     """The model without its reranker, before training. One that continues from `init` keeps its evidence ranker."""
     settings = config.retriever
     if settings.init:
-        return dataclasses.replace(Model.load(settings.init), reranker=None, linking=config.linking)
+        model = Model.load(settings.init)
+        retriever = model.bi_encoder if retriever_rounds(config) else model.retriever
+        return dataclasses.replace(model, retriever=retriever, reranker=None, linking=config.linking)
     retriever = RetrieverStage.from_backbone(settings.model, schema, config.seed, settings.pretrained)
     return Model(retriever=retriever, linking=config.linking)
 

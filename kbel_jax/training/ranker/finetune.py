@@ -6,9 +6,7 @@ import random
 from collections import Counter
 from collections.abc import Sequence
 
-import jax.numpy as jnp
 import numpy as np
-from flax import nnx
 
 from kbel_jax.errors import KbelError
 from kbel_jax.evaluation.labels import checked_labels
@@ -16,15 +14,15 @@ from kbel_jax.evaluation.metrics import Metrics, is_right
 from kbel_jax.linking.linker import Linker
 from kbel_jax.linking.output import TOP_K
 from kbel_jax.models.bundle import Model
-from kbel_jax.models.labels import Label, Memory
+from kbel_jax.models.labels import Label, Labels
 from kbel_jax.models.ranker import Ranker, RankerConfig, calibrated
 from kbel_jax.readers.corpus import Corpus
 from kbel_jax.records import Document
-from kbel_jax.retrieval import priors as precedents
-from kbel_jax.retrieval.contexts import queries
+from kbel_jax.retrieval.batch import Batch
+from kbel_jax.retrieval.priors import shown_name
 from kbel_jax.training.optimizer import OptimizerConfig
-from kbel_jax.training.ranker.examples import Examples, collect_examples, joined
-from kbel_jax.training.ranker.fit import FitConfig, fit, log_probabilities
+from kbel_jax.training.ranker.examples import OF_LABELS, Examples, collect_examples, joined
+from kbel_jax.training.ranker.fit import FitConfig, fitted, log_probabilities
 
 FEWEST_DOCUMENTS, FEWEST_MENTIONS = 5, 20
 MOST_MENTIONS = 200_000  # Each takes 30 KB of memory.
@@ -76,18 +74,15 @@ def _split(documents: Sequence[Document], name: str, seed: int) -> tuple[list[li
     return folds, [document for group in groups[:held] for document in group]
 
 
-def _labels(linker: Linker, documents: Sequence[Document]) -> Counter[Label]:
+def _labels(linker: Linker, remembered: Labels, documents: Sequence[Document]) -> Counter[Label]:
     index, counts = linker.index, Counter[Label]()
-    assert index.lexical
     for document in documents:
-        asked, _ = queries(document.mentions(), index.lexical, linker.model.retriever.tokenizer)
         labels = set[Label]()
-        for query, span in zip(asked, document.spans or (), strict=True):
-            rows = {gold: index.entities.row(gold) for gold in span.gold or ()}
-            wording = precedents.wording(query.phrase)
-            named = {
-                Label(wording, gold, precedents.shown_name(index, row)) for gold, row in rows.items() if row is not None
-            }
+        for text, span in zip(
+            Batch(document.mentions(), index, linker.model).expanded, document.spans or (), strict=True
+        ):
+            rows, wording = {gold: index.entities.row(gold) for gold in span.gold or ()}, remembered.wording(text)
+            named = {Label(wording, gold, shown_name(index, row)) for gold, row in rows.items() if row is not None}
             labels |= named or {Label(wording, None, "")}
         counts.update(sorted(labels, key=str))
     return counts
@@ -95,24 +90,24 @@ def _labels(linker: Linker, documents: Sequence[Document]) -> Counter[Label]:
 
 def _widened(ranker: Ranker) -> Ranker:
     """An uncalibrated copy that also reads the labels' features, with weights of zero to start from."""
-    config, wider = ranker.config, nnx.clone(ranker)
-    added = tuple(feature for feature in precedents.FEATURES if feature not in config.entity_features)
-    wider.config = dataclasses.replace(
-        config, entity_features=config.entity_features + added, temperature=1.0, nil_bias=0.0, missed=0.0
-    )
+    config = ranker.config
+    added = tuple(feature for feature in OF_LABELS if feature not in config.entity_features)
     ends = np.repeat([config.width + len(config.entity_features) * part for part in (1, 2)], len(added))
-    for member in wider.members:
-        member.entity_in.kernel = nnx.Param(jnp.insert(member.entity_in.kernel[...], ends, 0.0, axis=0))
-    return wider
+    return Ranker(
+        dataclasses.replace(
+            config, entity_features=config.entity_features + added, temperature=1.0, nil_bias=0.0, missed=0.0
+        ),
+        {
+            name: np.insert(weights, ends, 0.0, axis=0) if name.endswith("entity_in.kernel") else weights
+            for name, weights in ranker.weights.items()
+        },
+    )
 
 
 def _fitted(start: Ranker, examples: Examples, seed: int) -> Ranker:
-    ranker = nnx.clone(start)
     optimizer = OptimizerConfig(learning_rate=_LEARNING_RATE, weight_decay=0.0, epsilon=1e-8, bias_correction=True)
-    steps = min(_EPOCHS * examples.size // _BATCH + 1, 6000)
-    if examples.targets.any():
-        fit(ranker, examples, FitConfig(steps=steps, batch_size=_BATCH, optimizer=optimizer), seed)
-    return ranker
+    config = FitConfig(steps=min(_EPOCHS * examples.size // _BATCH + 1, 6000), batch_size=_BATCH, optimizer=optimizer)
+    return fitted(start, examples, config, seed) if examples.targets.any() else start
 
 
 def _recalibrated(start: Ranker, folds: Sequence[Examples], seed: int) -> RankerConfig:
@@ -124,7 +119,7 @@ def _recalibrated(start: Ranker, folds: Sequence[Examples], seed: int) -> Ranker
     missed = min(0.5, float(unretrieved / (unretrieved + targets[:, -1].sum() + 1)))
 
     def loss(config: RankerConfig) -> float:
-        beliefs = np.asarray(calibrated(logits, config))
+        beliefs = calibrated(logits, config)
         right, confidence = targets[np.arange(len(targets)), beliefs.argmax(1)], np.exp(beliefs.max(1)).clip(0, 0.9999)
         # The last term keeps a handful of labels from moving it far.
         return float(-np.log(np.where(right, confidence, 1 - confidence)).sum() + 5 * np.log(config.temperature) ** 2)
@@ -151,24 +146,23 @@ def fine_tune(linker: Linker, corpus: Corpus, seed: int = 0) -> Outcome:
         if (mentions := mentions + len(document.spans or ())) > MOST_MENTIONS:
             raise KbelError(f"{corpus.name}: there are over {MOST_MENTIONS:,} mentions. Train on a sample of them.")
     folds, held_out = _split(documents, corpus.name, seed)
-    start, labels = _widened(model.ranker), [_labels(linker, fold) for fold in folds]
-    held_labels = _labels(linker, held_out)
+    start, remembered = _widened(model.ranker), model.labels or Labels()
+    *labels, held_labels = (_labels(linker, remembered, part) for part in (*folds, held_out))
     # Labels that an earlier run remembered may be given again, and then neither count twice nor leak.
-    earlier = (model.memory or Memory()).counts - sum(labels, held_labels)
+    earlier = remembered.counts - sum(labels, held_labels)
 
     def remembering(parts: Sequence[Counter[Label]], ranker: Ranker) -> Model:
-        return dataclasses.replace(model, ranker=ranker, memory=Memory(sum(parts, earlier)))
+        return dataclasses.replace(model, ranker=ranker, labels=Labels(sum(parts, earlier), remembered.former))
 
     examples = []
     for number, fold in enumerate(folds):  # A fold is linked with the others' labels, as new text will be.
         log.info("gathering evidence, part %d of %d", number + 1, _FOLDS)
-        others = Linker(index, remembering(labels[:number] + labels[number + 1 :], start))
-        examples.append(collect_examples(others, fold, start.config, deleted=max(_DELETED, _FEWEST_DELETED / mentions)))
+        others = remembering(labels[:number] + labels[number + 1 :], start)
+        examples.append(collect_examples(index, others, fold, start.config, max(_DELETED, _FEWEST_DELETED / mentions)))
     log.info("training and calibrating")
-    ranker = _fitted(start, joined(examples), seed)
-    ranker.config = _recalibrated(start, examples, seed)
+    ranker = Ranker(_recalibrated(start, examples, seed), _fitted(start, joined(examples), seed).weights)
 
-    before = _score(Linker(index, remembering([], model.ranker) if model.memory else model), held_out)
+    before = _score(Linker(index, remembering([], model.ranker) if model.labels else model), held_out)
     after = _score(Linker(index, remembering(labels, ranker)), held_out)
     improved = all(
         getattr(after.metrics, figure).right >= getattr(before.metrics, figure).right for figure in ("overall", "in_kb")

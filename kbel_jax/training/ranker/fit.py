@@ -7,15 +7,14 @@ from pathlib import Path
 import jax
 import jax.numpy as jnp
 import numpy as np
-from flax import nnx
 
-from kbel_jax.models.ranker import MASKED, Ranker, RankerConfig
+from kbel_jax.models.ranker import MASKED, Ranker
 from kbel_jax.training.loop import LoopConfig, train
 from kbel_jax.training.optimizer import OptimizerConfig
 from kbel_jax.training.ranker.examples import Examples
+from kbel_jax.training.ranker.network import RankerNetwork
 
 _BATCH = 256
-_HARD = 20  # Candidates of a pool.
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
@@ -41,56 +40,35 @@ class _Batches:
         return self.examples.take(self.numbers[step])
 
 
-def _loss(ranker: Ranker, batch: Examples, _: jax.Array) -> jax.Array:
+def _loss(network: RankerNetwork, batch: Examples, _: jax.Array) -> jax.Array:
     """Each member learns alone, so that their errors differ."""
-    return -jax.nn.logsumexp(jnp.where(batch.targets, ranker.each(batch.evidence), MASKED), -1).mean()
+    return -jax.nn.logsumexp(jnp.where(batch.targets[:, None], network(batch.evidence), MASKED), -1).mean()
 
 
-def _pruned(examples: Examples, ranker: Ranker, size: int, rng: np.random.Generator) -> Examples:
-    """Pools of `size`: the right answers, the candidates that `ranker` likes best, and a quarter drawn at random."""
-    scores = np.where(examples.targets, 1, log_probabilities(ranker, examples))[:, :-1]
-    ranks = np.argsort(np.argsort(-scores, 1), 1)
-    luck = np.where(ranks < size * 3 // 4, -1, rng.random(ranks.shape) + ~examples.present)
-    rows, places = np.arange(examples.size)[:, None], np.argsort(luck, 1)[:, :size]
-    targets = np.column_stack([examples.targets[rows, places], examples.targets[:, -1]])
-    return Examples(
-        examples.names[rows, places], examples.entities[rows, places], examples.present[rows, places], targets
-    )
-
-
-def hard_examples(examples: Examples, features: RankerConfig, config: FitConfig, seed: int) -> Examples:
-    """Most of a pool teaches nothing. A small ranker, quickly fitted, picks the rest, and steps get 3 times as fast."""
-    scout = Ranker(dataclasses.replace(features, width=32, members=1), nnx.Rngs(seed))
-    fit(scout, examples, dataclasses.replace(config, steps=config.steps // 20 + 1), seed)
-    return _pruned(examples, scout, _HARD, np.random.default_rng(seed))
-
-
-def fit(
-    ranker: Ranker,
+def fitted(
+    start: Ranker,
     examples: Examples,
     config: FitConfig,
     seed: int,
     *,
     validate: Callable[[Ranker], dict[str, float]] | None = None,
     workdir: Path | None = None,
-) -> None:
+) -> Ranker:
     """A mention whose entity was not retrieved has no right place in its pool, and is passed over."""
     usable = np.flatnonzero(examples.targets.any(1))
     rng, needed = np.random.default_rng(seed), config.steps * config.batch_size
     order = np.concatenate([rng.permutation(usable) for _ in range(needed // len(usable) + 1)])
     batches = _Batches(examples, order[:needed].reshape(config.steps, -1))
-    loop = LoopConfig(seed=seed, checkpoint_every=2000)
-    train(ranker, _loss, batches, config.optimizer, loop, validate=validate, workdir=workdir, stage="ranker")
-
-
-_apply = jax.jit(Ranker.__call__)
+    network, loop = RankerNetwork.of(start), LoopConfig(seed=seed, checkpoint_every=2000)
+    check = validate and (lambda trained: validate(trained.ranker()))
+    train(network, _loss, batches, config.optimizer, loop, validate=check, workdir=workdir, stage="ranker")
+    return network.ranker()
 
 
 def log_probabilities(ranker: Ranker, examples: Examples) -> np.ndarray:
     """[B, C + 1]"""
-    batches = np.arange(examples.size + -examples.size % _BATCH).reshape(-1, _BATCH) % examples.size
-    scores = [np.asarray(_apply(ranker, examples.take(numbers).evidence)) for numbers in batches]
-    return np.concatenate(scores)[: examples.size]
+    parts = (examples.take(slice(start, start + _BATCH)) for start in range(0, examples.size, _BATCH))
+    return np.concatenate([ranker(part.evidence) for part in parts])
 
 
 def in_kb_accuracy(ranker: Ranker, examples: Examples) -> float:

@@ -1,4 +1,4 @@
-"""The default model's recipe: train the sketch, pose linking tasks on the source KBs, and fit the ranker to them."""
+"""The default model's recipe: train the token vectors, pose linking tasks on the source KBs, and fit the ranker to them."""
 
 import dataclasses
 import functools
@@ -9,7 +9,6 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import jax
-from flax import nnx
 
 from kbel_jax import storage
 from kbel_jax.config import LinkingConfig, RetrieverConfig
@@ -19,19 +18,20 @@ from kbel_jax.inputs.entities import by_frequency, count_attributes
 from kbel_jax.models.bundle import Model
 from kbel_jax.models.ranker import Ranker, RankerConfig
 from kbel_jax.models.stages import RetrieverStage
-from kbel_jax.models.token_vectors import FILE, Sketch
+from kbel_jax.models.token_vectors import FILE, TokenVectors
 from kbel_jax.readers.kb import read_kb
 from kbel_jax.records import Entity
-from kbel_jax.training.ranker.examples import all_features, joined
-from kbel_jax.training.ranker.fit import FitConfig, fit, hard_examples, in_kb_accuracy
+from kbel_jax.training.ranker.examples import general_features, joined
+from kbel_jax.training.ranker.fit import FitConfig, fitted, in_kb_accuracy
+from kbel_jax.training.ranker.network import untrained
 from kbel_jax.training.ranker.tasks import GlossaryExamples, SourceConfig, SourceExamples, VariantConfig
-from kbel_jax.training.ranker.token_vectors import SketchConfig, is_reserved, train_sketch
+from kbel_jax.training.ranker.token_vectors import TokenVectorsConfig, is_reserved, train_token_vectors
 from kbel_jax.training.ranker.wordnet import read_wordnet
 from kbel_jax.training.workdir import claimed
 
-STAGES = ("sketch", "examples", "ranker")
+STAGES = ("token_vectors", "examples", "ranker")
 MODEL = "model"  # The folder, in the workdir, of the finished model.
-_SYNONYMS = 8  # Of one entity, for the sketch.
+_SYNONYMS = 8  # Of one entity, for the token vectors.
 
 log = logging.getLogger(__name__)
 
@@ -51,7 +51,7 @@ class DefaultConfig:
     linking: LinkingConfig
     sources: tuple[SourceConfig, ...]
     glossaries: tuple[VariantConfig, ...] = ()
-    sketch: SketchConfig = SketchConfig()
+    token_vectors: TokenVectorsConfig = TokenVectorsConfig()
     width: int = 48
     members: int = 1
     nil_bias: float = 0.0  # As in `RankerConfig`.
@@ -85,18 +85,19 @@ class Job:
 
     @functools.cached_property
     def model(self) -> Model:
-        """With its sketch, and no ranker yet."""
-        config, folder = self._config, self._workdir / "sketch"
+        """With its token vectors, and no ranker yet."""
+        config, folder = self._config, self._workdir / "token_vectors"
         retriever = RetrieverStage.from_backbone(config.retriever)
         if not (folder / FILE).exists():
             groups = [group for texts in self._synonym_groups() if len(group := list(dict.fromkeys(texts))) > 1]
-            train_sketch(groups, retriever, config.sketch, self._workdir, config.seed).save(folder)
-        return Model(retriever=retriever, sketch=Sketch.load(folder), linking=config.linking)
+            train_token_vectors(groups, retriever, config.token_vectors, self._workdir, config.seed).save(folder / FILE)
+        vectors = TokenVectors.load(folder / FILE, retriever.tokenizer)
+        return Model(token_vectors=vectors, backbone=retriever.network.config, linking=config.linking)
 
     @functools.cached_property
     def features(self) -> RankerConfig:
         """One uncalibrated member that reads every feature."""
-        return dataclasses.replace(all_features(self.model), width=self._config.width)
+        return dataclasses.replace(general_features(), width=self._config.width)
 
     @functools.cached_property
     def examples(self) -> dict[str, SourceExamples | GlossaryExamples]:
@@ -124,10 +125,9 @@ class Job:
         features = dataclasses.replace(
             self.features, members=config.members, nil_bias=config.nil_bias, missed=config.missed
         )
-        training = hard_examples(training, features, config.fit, config.seed)
-        ranker = Ranker(features, nnx.Rngs(config.seed))
-        fit(ranker, training, config.fit, config.seed, validate=validate, workdir=self._workdir)
-        dataclasses.replace(self.model, ranker=ranker).save(self._workdir / MODEL, backbone_retriever=True)
+        start = untrained(features, config.seed)
+        ranker = fitted(start, training, config.fit, config.seed, validate=validate, workdir=self._workdir)
+        dataclasses.replace(self.model, ranker=ranker).save(self._workdir / MODEL)
 
 
 def run(config: DefaultConfig, workdir: Path, stage: str | None = None) -> None:
@@ -138,14 +138,14 @@ def run(config: DefaultConfig, workdir: Path, stage: str | None = None) -> None:
         raise KbelError("this config trains on one host, in under an hour. Leave out the flags that join hosts.")
     with claimed(workdir, config):
         job = Job(config, workdir)
-        log.info("the sketch has %d values a token", job.model.sketch.size if job.model.sketch else 0)
+        log.info("the token vectors are trained, with the fingerprint %s", job.model.encoder.fingerprint)
         if stage == "examples":
             log.info("%d examples", sum(part.size for source in job.examples.values() for part in source.training()))
-        elif stage != "sketch":
+        elif stage != "token_vectors":
             job.finish()
 
 
 def export(workdir: Path, out: Path) -> None:
     if not storage.holds(workdir / MODEL, "model"):
         raise KbelError(f"{workdir}: this run is not finished. Run launch.train with this --workdir first.")
-    Model.load(workdir / MODEL).save(out, backbone_retriever=True)
+    Model.load(workdir / MODEL).save(out)

@@ -4,7 +4,8 @@ import random
 import re
 import string
 
-from kbel_jax.text.words import fold, initials
+from kbel_jax.text.folding import fold
+from kbel_jax.text.words import initials
 
 
 def _typo(words: list[str], rng: random.Random) -> list[str]:

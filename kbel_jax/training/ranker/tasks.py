@@ -14,6 +14,7 @@ from kbel_jax import storage
 from kbel_jax.evaluation.labels import checked_labels
 from kbel_jax.index.build import build_index
 from kbel_jax.index.index import Index
+from kbel_jax.index.upgrade import open_index
 from kbel_jax.linking.linker import Linker
 from kbel_jax.models.bundle import Model
 from kbel_jax.models.ranker import RankerConfig
@@ -38,7 +39,6 @@ class VariantConfig:
     real: int = 0  # Labelled mentions from the source's corpus.
     generated: int = 0
     copies: int = 1
-    sketched: bool = False  # Index it as if it were large.
     pieces: int = 0  # Cut it into this many tiny KBs instead.
 
 
@@ -46,7 +46,7 @@ class VariantConfig:
 class SourceConfig:
     name: str
     real: int  # Labelled mentions linked to the KB as it is.
-    synonyms: bool = False  # Whether its synonyms train the sketch.
+    synonyms: bool = False  # Whether its synonyms train the token vectors.
     variants: tuple[VariantConfig, ...] = ()
     catalogues: tuple[VariantConfig, ...] = ()  # Made-up catalogues, spelled with the words of this corpus.
     directories: tuple[VariantConfig, ...] = ()  # Made-up directories, likewise.
@@ -64,43 +64,30 @@ class _Kept:
     def __init__(self, name: str, model: Model, features: RankerConfig, workdir: Path, seed: int) -> None:
         self._name, self._model, self._features, self._seed = name, model, features, seed
         self._folder = workdir / name
-        self._indexes: list[Index] = []  # Variants share most of their names, and so most of their vectors.
 
-    def _indexed(self, name: str, task: Task, config: VariantConfig) -> Index:
-        linking = self._model.linking
-        model = dataclasses.replace(
-            self._model, linking=dataclasses.replace(linking, sketch_above=0) if config.sketched else linking
-        )
-        folder = self._folder / f"{name}.index"
-        self._indexes.append(
-            build_index(task.entities, folder, model, name_columns=task.name_columns, like=self._indexes)
-        )
-        return self._indexes[-1]
-
-    def _kept(self, name: str, make: Callable[[str, random.Random], Examples]) -> Examples:
+    def _kept(self, name: str, make: Callable[[random.Random], Examples]) -> Examples:
         path = self._folder / f"{name}.safetensors"
         if not path.exists():
-            examples = make(name, random.Random(f"{self._seed} {self._name} {name}"))
+            examples = make(random.Random(f"{self._seed} {self._name} {name}"))
             with storage.replacing_file(path) as temporary:
                 safetensors.numpy.save_file(examples._asdict(), temporary)
             log.info("%s %s: %d examples", self._name, name, examples.size)
         return Examples(**safetensors.numpy.load_file(path))
 
     def _collected(self, index: Index, documents: list[Document]) -> Examples:
-        return collect_examples(Linker(index, self._model), documents, self._features)
+        return collect_examples(index, self._model, documents, self._features)
 
-    def _solved(self, make: Make, config: VariantConfig, first: int, name: str, rng: random.Random) -> Examples:
-        parts = []
+    def _solved(self, make: Make, config: VariantConfig, first: int, rng: random.Random) -> Examples:
         if config.pieces:
             whole = make(config, rng)
-            for task in (whole.piece(rng) for _ in range(config.pieces)):
-                linker = Linker.from_kb(task.entities, model=self._model, name_columns=task.name_columns)
-                parts.append(self._collected(linker.index, task.documents))
-            return joined(parts)
-        for copy in range(config.copies):
-            task = make(config, rng).without(_DELETED[(first + copy) % len(_DELETED)], rng)
-            index = self._indexed(f"{name}-{copy}", task, config)
-            parts.append(self._collected(index, task.documents))
+            tasks = (whole.piece(rng) for _ in range(config.pieces))
+        else:
+            shares = (_DELETED[(first + copy) % len(_DELETED)] for copy in range(config.copies))
+            tasks = (make(config, rng).without(share, rng) for share in shares)
+        parts = []
+        for task in tasks:
+            linker = Linker.from_kb(task.entities, model=self._model, name_columns=task.name_columns)
+            parts.append(self._collected(linker.index, task.documents))
         return joined(parts)
 
     def _generated(self, kind: str, make: Make, configs: Sequence[VariantConfig]) -> Iterator[Examples]:
@@ -140,7 +127,7 @@ class SourceExamples(_Kept):
         folder = self._folder / "whole.index"
         if not storage.holds(folder, "index"):
             build_index(read_kb(self._source.file(self._data, "kb")), folder, self._model)
-        self._indexes.append(index := Index.load(folder, self._model))
+        index = open_index(folder, self._model)
         log.info("%s: %s", self._name, index.dense.note)
         return index
 
@@ -171,7 +158,7 @@ class SourceExamples(_Kept):
         entities, listings = make_catalogue(vocabulary, config.size, rng)
         return Task(entities, rng.sample(listings, config.generated), ["title"])
 
-    def _real(self, _: str, rng: random.Random) -> Examples:
+    def _real(self, rng: random.Random) -> Examples:
         return self._collected(self._index, thinned(self._documents, _REPEATS, self._source.real, rng))
 
     def training(self) -> Iterator[Examples]:
@@ -181,7 +168,7 @@ class SourceExamples(_Kept):
         yield from self._generated("directory", self._directory, self._source.directories)
 
     def validation(self, count: int) -> Examples:
-        def make(_: str, rng: random.Random) -> Examples:
+        def make(rng: random.Random) -> Examples:
             return self._collected(self._index, thinned(self._labelled("dev"), _REPEATS, count, rng))
 
         return self._kept("dev", make)

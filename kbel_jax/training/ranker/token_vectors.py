@@ -1,4 +1,4 @@
-"""Training the sketch on groups of texts that mean the same. Shapes: B pairs of texts of up to T tokens."""
+"""Training token vectors on groups of texts that mean the same. Shapes: B pairs of texts of up to T tokens."""
 
 import dataclasses
 import zlib
@@ -13,8 +13,8 @@ from flax import nnx
 from kbel_jax.arrays import starts_of
 from kbel_jax.inputs.tokens import Tokens, pad
 from kbel_jax.models.stages import RetrieverStage
-from kbel_jax.models.token_vectors import Sketch
-from kbel_jax.scoring.ranker import COSINE_SCALE
+from kbel_jax.models.token_vectors import TokenVectors
+from kbel_jax.scoring.similarity import COSINE_SCALE
 from kbel_jax.training.loop import LoopConfig, train
 from kbel_jax.training.optimizer import OptimizerConfig
 
@@ -23,7 +23,7 @@ _KIN = 4  # Groups that enter a batch together because they share a token, which
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
-class SketchConfig:
+class TokenVectorsConfig:
     size: int = 128
     steps: int = 2000
     batch_size: int = 1024
@@ -33,7 +33,7 @@ class SketchConfig:
 
 
 def is_reserved(entity_id: str) -> bool:
-    """A third of all entities stay out of the sketch's training, so the ranker learns how it does on unseen names."""
+    """A third of all entities stay out of this training, so the ranker learns how the vectors do on unseen names."""
     return zlib.crc32(entity_id.encode()) % 3 == 0
 
 
@@ -52,9 +52,9 @@ def _loss(table: _Table, batch: tuple[jax.Array, jax.Array], _: jax.Array) -> ja
     return -jnp.diag(jax.nn.log_softmax(scores, 0) + jax.nn.log_softmax(scores, 1)).mean() / 2
 
 
-def train_sketch(
-    groups: Sequence[Sequence[str]], retriever: RetrieverStage, config: SketchConfig, workdir: Path, seed: int
-) -> Sketch:
+def train_token_vectors(
+    groups: Sequence[Sequence[str]], retriever: RetrieverStage, config: TokenVectorsConfig, workdir: Path, seed: int
+) -> TokenVectors:
     """Starts from the principal components of the retriever's own token embeddings. A group has two texts or more."""
     import grain  # Exporting imports this module, and also runs where Grain has no build.
 
@@ -72,5 +72,5 @@ def train_sketch(
         return texts.ids[pairs], texts.mask[pairs]
 
     table, batches = _Table(retriever, config.size), grain.MapDataset.range(config.steps).seed(seed).random_map(batch)
-    train(table, _loss, batches, config.optimizer, LoopConfig(seed=seed), workdir=workdir, stage="sketch")
-    return Sketch.quantised(np.asarray(table.rows[...]))
+    train(table, _loss, batches, config.optimizer, LoopConfig(seed=seed), workdir=workdir, stage="token_vectors")
+    return TokenVectors.quantised(retriever.tokenizer, np.asarray(table.rows[...]))

@@ -1,0 +1,66 @@
+"""A batch of mentions. Each view of it is made once, when the first stage asks for it."""
+
+import functools
+from collections.abc import Sequence
+
+import numpy as np
+
+from kbel_jax.arrays import numbered
+from kbel_jax.index.index import Index, Lexical
+from kbel_jax.inputs.names import LONGEST_NAME
+from kbel_jax.models.bundle import Model
+from kbel_jax.records import Mention
+from kbel_jax.retrieval.contexts import Contexts
+from kbel_jax.retrieval.documents import Documents
+from kbel_jax.retrieval.phrases import Phrases
+from kbel_jax.text.abbreviations import expand
+
+
+class Batch:
+    def __init__(
+        self, mentions: Sequence[Mention], index: Index, model: Model, documents: Documents | None = None
+    ) -> None:
+        """Batches may share the `documents` that their mentions stand in."""
+        self.mentions, self.index, self.model = mentions, index, model
+        texts, self.document = numbered(mention.text for mention in mentions)
+        self.documents = documents or Documents(texts, index, model.encoder.tokenizer)
+
+    def __len__(self) -> int:
+        return len(self.mentions)
+
+    @property
+    def lexical(self) -> Lexical:
+        assert self.index.lexical
+        return self.index.lexical
+
+    @functools.cached_property
+    def written(self) -> list[str]:
+        return [mention.surface.strip()[: 2 * LONGEST_NAME] or " " for mention in self.mentions]
+
+    @functools.cached_property
+    def expanded(self) -> list[str]:
+        """Each mention with the abbreviations written out that its document defines."""
+        defined = map(self.documents.abbreviations.__getitem__, self.document.tolist())
+        return list(map(expand, self.written, defined))
+
+    @functools.cached_property
+    def _wordings(self) -> tuple[list[str], np.ndarray]:
+        return numbered(self.expanded + self.written)
+
+    @functools.cached_property
+    def phrases(self) -> Phrases:
+        return Phrases(self._wordings[0], self.lexical, self.model)
+
+    @property
+    def phrase(self) -> np.ndarray:
+        """Mention -> its expanded text, among `phrases`."""
+        return self._wordings[1][: len(self)]
+
+    @property
+    def written_phrase(self) -> np.ndarray:
+        return self._wordings[1][len(self) :]
+
+    @functools.cached_property
+    def contexts(self) -> Contexts:
+        bounds = np.array([(mention.start, mention.end) for mention in self.mentions])
+        return Contexts(self.documents.read, self.document, bounds, self.phrases.own_terms.of(self.phrase))
