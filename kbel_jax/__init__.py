@@ -12,7 +12,7 @@ __all__ = ["Candidate", "Document", "Entity", "KbelError", "Link", "Linker", "Me
 
 
 def __getattr__(name: str) -> Any:
-    # JAX takes a second to import, which `kbel --help` and the readers should not pay.
+    # NumPy and the rest are slow to import, which `kbel --help` and the readers should not pay.
     if name == "Linker":
         from kbel_jax.linking.linker import Linker
 

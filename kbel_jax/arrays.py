@@ -17,6 +17,8 @@ import numpy as np
 _MIXER = np.int64(-0x61C8864680B583EB)  # 2**64 over the golden ratio, which spreads neighbouring keys apart.
 _TOP_BIN = np.float32(32).view(np.int32) >> 19  # These bits of a float cut each power of two into 16 bins.
 
+Limit = int | np.ndarray | None  # For all rows, or for each.
+
 
 def load_array(path: Path) -> np.ndarray:
     """Memory-mapped, but as a plain array, because `np.memmap` slows every slice."""
@@ -196,19 +198,19 @@ class Ragged(Arrays):
     def groups(self) -> Groups:
         return Groups(np.arange(len(self)).repeat(np.diff(self.starts)), len(self))
 
-    def lengths(self, rows: np.ndarray, limit: int | None = None) -> np.ndarray:
+    def lengths(self, rows: np.ndarray, limit: Limit = None) -> np.ndarray:
         lengths = self.starts[rows + 1] - self.starts[rows]
         return lengths if limit is None else np.minimum(lengths, limit)
 
-    def places(self, rows: np.ndarray, limit: int | None = None) -> tuple[np.ndarray, np.ndarray]:
+    def places(self, rows: np.ndarray, limit: Limit = None) -> tuple[np.ndarray, np.ndarray]:
         """For every value of these rows, up to `limit` a row: which of `rows` it is in, and its place in `values`."""
         return runs(self.starts[rows], self.lengths(rows, limit))
 
-    def gather(self, rows: np.ndarray, limit: int | None = None) -> tuple[np.ndarray, np.ndarray]:
+    def gather(self, rows: np.ndarray, limit: Limit = None) -> tuple[np.ndarray, np.ndarray]:
         owners, places = self.places(rows, limit)
         return owners, self.values[places]
 
-    def select(self, rows: np.ndarray, limit: int | None = None) -> Self:
+    def select(self, rows: np.ndarray, limit: Limit = None) -> Self:
         return type(self)(self.gather(rows, limit)[1], starts_of(self.lengths(rows, limit)))
 
     def joined(self, rows: "Ragged") -> Self:

@@ -14,7 +14,7 @@ from spacy.util import filter_spans, minibatch
 from kbel_jax.errors import KbelError
 from kbel_jax.records import Mention
 
-if TYPE_CHECKING:  # spaCy imports every entry point when it starts, and other pipelines should not wait for JAX.
+if TYPE_CHECKING:  # spaCy imports every entry point when it starts, and other pipelines should not wait for kbel.
     from kbel_jax.linking.linker import Linker
 
 NIL = "NIL"  # As spaCy's own linker has it.

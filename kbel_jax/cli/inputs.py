@@ -4,9 +4,7 @@ import argparse
 import collections
 import contextlib
 import itertools
-import logging
 import re
-import sys
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -14,12 +12,11 @@ from typing import TYPE_CHECKING
 from kbel_jax.cli import arguments
 from kbel_jax.errors import KbelError
 from kbel_jax.linking.output import Streamed
+from kbel_jax.progress import with_bar
 from kbel_jax.records import Document, Link
 
 if TYPE_CHECKING:
     from kbel_jax.readers.corpus import Corpus
-
-log = logging.getLogger(__name__)
 
 
 def _for_input(message: str) -> str:
@@ -66,11 +63,7 @@ class Progress:
         self.documents = self.mentions = self.nil = 0
 
     def of(self, linked: Iterable[Streamed]) -> Iterator[Streamed]:
-        from tqdm import tqdm
-
-        shown = log.isEnabledFor(logging.INFO) and sys.stderr.isatty()
-        unit = f" {self._unit}s"
-        for document, links in tqdm(linked, "linking", self._total, unit=unit, leave=False, disable=not shown):
+        for document, links in with_bar(linked, "linking", self._total, unit=f" {self._unit}s"):
             self.documents += 1
             counted = map(self._counted, links)
             yield document, counted

@@ -1,16 +1,16 @@
 """Building an index from a stream of entities."""
 
+import functools
 import itertools
-import logging
 import os
 import shutil
-import sys
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from kbel_jax import parallel
 from kbel_jax.errors import KbelError
 from kbel_jax.index import folder as layout
 from kbel_jax.index.approximate import build_shards
@@ -24,6 +24,7 @@ from kbel_jax.inputs.entities import Schema, by_frequency
 from kbel_jax.inputs.names import Naming, infer_naming
 from kbel_jax.inputs.tokens import Tokens
 from kbel_jax.models.bundle import Model
+from kbel_jax.progress import with_bar
 from kbel_jax.records import Entity
 
 if TYPE_CHECKING:
@@ -32,15 +33,7 @@ if TYPE_CHECKING:
 _SAMPLE = 3000  # Entities read to infer the names.
 _CHUNK = {"name": 16_384, "record": 4096}  # Vectors between one resumable point and the next.
 
-log = logging.getLogger(__name__)
-
-
-def _progress[Item](items: Iterable[Item], task: str, total: int | None = None) -> Iterable[Item]:
-    if not (log.isEnabledFor(logging.INFO) and sys.stderr.isatty()):
-        return items
-    from tqdm import tqdm  # Slow to import.
-
-    return tqdm(items, task, total, unit="", unit_scale=True, delay=1, leave=False)
+_progress = functools.partial(with_bar, unit="", unit_scale=True, delay=1)
 
 
 def build_index(
@@ -57,9 +50,9 @@ def build_index(
     with layout.locked(folder):
         build = _Build(entities, folder, model, name_columns)
         build.write_names(lexical=model.needs_lexical)
-        if model.needs_lexical:
-            build.steps.run("records", build.write_records)
-        build.steps.run("token-vectors", build.write_token_vectors)
+        # Tokenising and clustering mostly run outside the interpreter, so they overlap with the reading of records.
+        jobs = [build.write_token_vectors, *[build.write_records] * model.needs_lexical]
+        build.steps.run("records", lambda: parallel.each(lambda write: write(), jobs, parallel.cores()))
         retriever = model.retriever
         manifest = {
             "retriever": retriever and retriever.fingerprint,

@@ -75,10 +75,12 @@ class ClusterSearch(Arrays):
         """A search of these vectors alone."""
         return self.build(self.vectors[self.places[subset]], subset)
 
+    def vectors_of(self, numbers: np.ndarray) -> np.ndarray:
+        return self.vectors[self.places[numbers]].astype(np.float32)
+
     def similarities(self, queries: np.ndarray, numbers: np.ndarray) -> np.ndarray:
         """[queries, V]: cosines with a few vectors each."""
-        vectors = self.vectors[self.places[numbers]].astype(np.float32)
-        return (vectors @ queries.astype(np.float32)[..., None])[..., 0] / UNIT**2
+        return (self.vectors_of(numbers) @ queries.astype(np.float32)[..., None])[..., 0] / UNIT**2
 
     def nearest(self, queries: np.ndarray, count: int) -> Hits:
         """Best first."""

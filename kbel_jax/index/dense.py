@@ -50,9 +50,12 @@ class DenseSearch:
         """An exact search of these vectors alone."""
         return type(self)(self.vectors, ExactSearch(self.vectors, subset))
 
+    def vectors_of(self, numbers: np.ndarray) -> np.ndarray:
+        return self.vectors[numbers].astype(np.float32)
+
     def similarities(self, queries: np.ndarray, numbers: np.ndarray) -> np.ndarray:
         """[queries, V], for a few vectors each. Ties are kept as in `_row_scores`."""
-        return np.einsum("qvh,qh->qv", self.vectors[numbers].astype(np.float32), queries)
+        return np.einsum("qvh,qh->qv", self.vectors_of(numbers), queries)
 
     def nearest(self, queries: np.ndarray, count: int) -> Hits:
         numbers, scores = zip(*self.search(queries, count), strict=True)

@@ -32,6 +32,9 @@ class VectorSearch(Protocol):
     def among(self, subset: np.ndarray) -> Self:
         """A search of the vectors that have these sorted numbers."""
 
+    def vectors_of(self, numbers: np.ndarray) -> np.ndarray:
+        """In float32, as queries."""
+
     def nearest(self, queries: np.ndarray, count: int) -> Hits:
         """Best first."""
 

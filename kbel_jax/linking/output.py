@@ -1,10 +1,12 @@
 """A linked document as the plain data that is written out."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from typing import Any
 
+import msgspec
+
 from kbel_jax.errors import KbelError
-from kbel_jax.records import Document, Link
+from kbel_jax.records import Document, Link, Span
 
 TOP_K, MOST_CANDIDATES = 32, 1000
 SURE = 0.9  # From this confidence up, reports and OpenRefine take an answer as needing no review.
@@ -29,16 +31,18 @@ def document_head(document: Document) -> dict[str, Any]:
     return {**head, "text": document.text, **document.fields}
 
 
-def linked_mentions(document: Document, links: Iterable[Link]) -> Iterator[dict[str, Any]]:
-    """A mention's label moves to `gold`."""
-    for span, link in zip(document.spans or (), links, strict=True):
-        mention = {"start": link.start, "end": link.end, **span.fields}
-        if span.gold is not None:
-            mention["gold"] = span.gold[0] if len(span.gold) == 1 else list(span.gold) or None
-        candidates = [{"id": c.id, "name": c.name, "score": c.score} for c in link.candidates]
-        answer = {"text": link.text, "entity": link.entity, "confidence": link.confidence, "candidates": candidates}
-        yield mention | answer
+def mention_head(span: Span, link: Link) -> dict[str, Any]:
+    """A linked mention without its candidates. Its label moves to `gold`."""
+    mention = {"start": link.start, "end": link.end, **span.fields}
+    mention.pop("candidates", None)
+    if span.gold is not None:
+        mention["gold"] = span.gold[0] if len(span.gold) == 1 else list(span.gold) or None
+    return mention | {"text": link.text, "entity": link.entity, "confidence": link.confidence}
 
 
 def linked_document(document: Document, links: Iterable[Link]) -> dict[str, Any]:
-    return document_head(document) | {"mentions": list(linked_mentions(document, links))}
+    mentions = [
+        mention_head(span, link) | {"candidates": msgspec.to_builtins(list(link.candidates))}
+        for span, link in zip(document.spans or (), links, strict=True)
+    ]
+    return document_head(document) | {"mentions": mentions}

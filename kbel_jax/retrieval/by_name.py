@@ -22,7 +22,7 @@ class ByName(DenseRetriever):
 
     def nearest(self, queries: Queries, size: int) -> Found:
         names = self._search.nearest(queries.vectors, 2 * size)  # Near names are often one entity's.
-        return owners_of(names.of(queries.of_mention), self._index, self._scope)
+        return owners_of(names.of(queries.of_mention), self._scope, 2 * size)
 
     def similarities(self, queries: Queries, rows: np.ndarray, names: np.ndarray) -> np.ndarray:
         flat = self._index.dense.similarities(queries.vectors[queries.of_mention], names.reshape(len(names), -1))

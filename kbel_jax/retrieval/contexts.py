@@ -7,6 +7,7 @@ from kbel_jax.retrieval.documents import Occurrences
 
 NEAR = 40  # Words on each side of a mention.
 FAR = 1000  # The distance of what is not near.
+_INSIDE = 500  # Words of a mention. The rest of a longer one counts only as part of the document.
 _OWN_RARITY = 0.7  # Of a term that only the mention's expansion has.
 
 
@@ -19,7 +20,9 @@ class Contexts:
         opening, closing = text.word_starts[documents], text.word_starts[documents + 1]
         self.word_counts = np.maximum(closing - opening - last + first, 0)  # Of each document, outside the mention.
         start = text.starts.searchsorted(np.maximum(first - NEAR, opening))
-        mentions, near = runs(start, text.starts.searchsorted(np.minimum(last + NEAR, closing)) - start)
+        mentions, near = runs(
+            start, text.starts.searchsorted(np.minimum(np.minimum(last, first + _INSIDE) + NEAR, closing)) - start
+        )
         # A phrase that only overlaps the mention, such as a longer name around it, counts as next to it.
         first, last, starts, ends = first[mentions], last[mentions], text.starts[near], text.ends[near]
         distance = (np.maximum(np.maximum(first - ends, starts - last), 0) + 1) * ((starts < first) | (ends > last))

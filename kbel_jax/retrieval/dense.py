@@ -15,7 +15,7 @@ _NAMESAKES = 2000  # Owners of one name that context may choose among.
 
 
 class Found(NamedTuple):
-    """Entities that a search found, in the order of the mentions. One may come again under another name."""
+    """Entities that a search found. One may come again under another name."""
 
     mentions: np.ndarray
     rows: np.ndarray
@@ -23,10 +23,10 @@ class Found(NamedTuple):
     scores: np.ndarray
 
 
-def owners_of(names: Hits, index: Index, scope: Scope) -> Found:
-    which, rows = index.names.owners.gather(names.items, _NAMESAKES if scope.rows is None else None)
-    if scope.rows is not None:
-        which, rows = which[scope.rows[rows]], rows[scope.rows[rows]]
+def owners_of(names: Hits, scope: Scope, count: int) -> Found:
+    """`names` are best first. A query's first two give all their namesakes, and each of the others up to `count`."""
+    ranks = np.arange(len(names.queries)) - names.queries.searchsorted(names.queries)
+    which, rows = scope.owners.gather(names.items, np.where(ranks < 2, max(_NAMESAKES, count), count))
     return Found(names.queries[which], rows, names.items[which], names.scores[which])
 
 
@@ -53,7 +53,7 @@ class DenseRetriever(abc.ABC):
 
     @abc.abstractmethod
     def nearest(self, queries: Queries, size: int) -> Found:
-        """Best first, and enough for about `size` entities."""
+        """By mention and then best first, and enough for about `size` entities."""
 
     @abc.abstractmethod
     def similarities(self, queries: Queries, rows: np.ndarray, names: np.ndarray) -> np.ndarray:

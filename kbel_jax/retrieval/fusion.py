@@ -3,7 +3,6 @@
 Shapes: M mentions; E entries, each a mention and an entity that some search found for it.
 """
 
-import os
 from collections.abc import Sequence
 
 import numpy as np
@@ -16,13 +15,9 @@ from kbel_jax.retrieval.priors import Priors
 from kbel_jax.retrieval.protocol import EMPTY, Candidates
 from kbel_jax.retrieval.scope import Scope
 
-_CONTEXT_BUDGET, _NAMESAKES_BUDGET = (
-    int(os.environ.get("CB", 500)),
-    int(os.environ.get("NB", 20000)),
-)  # Postings read for one mention's context.
+_CONTEXT_BUDGET, _NAMESAKES_BUDGET = 1000, 10_000  # Postings read for one mention's context.
 _NAMESAKES = 8  # Above this, a pool cannot be sure to hold them all, and context must choose among them.
 _REMEMBERED = 4  # Entities that a wording's labels put in its pool.
-_HITS = float(os.environ.get("H", 0.5))
 
 
 def _concatenated[Parts: (Found, Hits)](parts: Sequence[Parts]) -> Parts:
@@ -37,6 +32,8 @@ class _Entries:
         owners, self.rows, places = distinct_pairs(*both)
         self.mentions, self._pairs = Groups(owners, mentions), PairSet(owners, self.rows)
         self._entries = places[: len(self._named.rows)]
+        parts = np.split(self._entries, np.cumsum([len(one.rows) for one in found[:-1]]))
+        self.by_search = [Groups(part, len(owners)).max(one.scores) for part, one in zip(parts, found, strict=True)]
 
     def scores(self, mentions: np.ndarray, rows: np.ndarray, scores: np.ndarray) -> np.ndarray:
         """[E]: the best of the scores that each entry has among these, or 0."""
@@ -65,26 +62,24 @@ class Fusion:
     def __init__(self, dense: DenseRetriever, scope: Scope, priors: Priors) -> None:
         self._dense, self._scope, self._priors = dense, scope, priors
 
-    def _of_mentions(self, batch: Batch, *names: Hits) -> Found:
+    def _of_mentions(self, batch: Batch, names: Hits, size: int) -> Found:
         """A mention is searched for both as it is written and with its abbreviations written out."""
-        (expanded,) = (batch.phrase != batch.written_phrase).nonzero()
-        written = (hits.of(batch.written_phrase[expanded]) for hits in names)
-        parts = [hits.of(batch.phrase) for hits in names] + [h._replace(queries=expanded[h.queries]) for h in written]
-        return owners_of(_concatenated(parts), batch.index, self._scope)
+        written = np.where(batch.written_phrase == batch.phrase, -1, batch.written_phrase)
+        return _concatenated([owners_of(names.of(phrase), self._scope, size) for phrase in (batch.phrase, written)])
 
     def _remembered(self, batch: Batch) -> Hits:
         meant = self._priors.meanings.of(self._priors.asked(batch)[1]).best(_REMEMBERED)
         return meant if self._scope.rows is None else meant.take(self._scope.rows[meant.items])
 
     def retrieve(self, batch: Batch, size: int) -> Candidates:
-        scope, names, count = self._scope, batch.index.names, max(1, int(size * _HITS))
+        scope, names, count = self._scope, batch.index.names, size // 2 + 1
         queries, prominence = self._dense.encode(batch), batch.lexical.records.prominence
         whole = lexical.spelled_whole(batch, scope, count)
-        found = [self._of_mentions(batch, hits, whole) for hits in lexical.spelled_alike(batch, scope, count)]
-        found.append(self._dense.nearest(queries, count))
+        searches = whole, *lexical.spelled_alike(batch, scope, count)
+        found = [*(self._of_mentions(batch, hits, size) for hits in searches), self._dense.nearest(queries, count)]
 
         best = whole.best(1)
-        namesakes = Groups(best.queries, len(batch.phrases)).max(names.owners.lengths(best.items))[batch.phrase]
+        namesakes = Groups(best.queries, len(batch.phrases)).max(scope.owners.lengths(best.items))[batch.phrase]
         budgets = np.where(namesakes > _NAMESAKES, _NAMESAKES_BUDGET, _CONTEXT_BUDGET)
         context = lexical.holding_context(batch, scope, budgets)
         said = lexical.holding_phrase(batch, scope)
@@ -92,7 +87,8 @@ class Fusion:
         nearby, remembered = context.best(count // 4 + 1), self._remembered(batch)
 
         entries = _Entries(found, [said, nearby, remembered], len(batch))
-        by_name = [entries.scores(one.mentions, one.rows, one.scores) for one in found]
+        by_whole, alike, inside, by_vector = entries.by_search
+        by_name = [np.maximum(alike, by_whole), np.maximum(inside, by_whole), by_vector]
         by_words, by_context = entries.scores(*said), entries.scores(*context)
         # What the record and prominence add can reorder near ties, such as namesakes, and little else.
         bonus = np.tanh((by_words + by_context) / 2) + prominence[entries.rows]

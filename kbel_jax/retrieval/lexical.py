@@ -1,6 +1,4 @@
-"""The searches that read letters and words. The first three give names for each phrase, and the others rows."""
-
-import os
+"""The searches that read letters and words. Those by spelling give names, and the others rows."""
 
 import numpy as np
 
@@ -9,10 +7,8 @@ from kbel_jax.retrieval.batch import Batch
 from kbel_jax.retrieval.contexts import closeness
 from kbel_jax.retrieval.scope import Scope
 
-_TRIGRAM_BUDGET, _WORD_BUDGET = (
-    int(os.environ.get("TB", 6000)),
-    int(os.environ.get("WB", 2000)),
-)  # Postings read for one phrase.
+_TRIGRAM_BUDGET, _WORD_BUDGET = 5000, 1500  # Postings read for one phrase.
+_NAMES_PER_POSTING = 30  # In a larger KB even a rare trigram is in many names, so the budget grows.
 
 
 def spelled_alike(batch: Batch, scope: Scope, count: int) -> tuple[Hits, Hits]:
@@ -22,7 +18,8 @@ def spelled_alike(batch: Batch, scope: Scope, count: int) -> tuple[Hits, Hits]:
     def weigh(names: np.ndarray) -> np.ndarray:
         return (1 if scope.names is None else scope.names[names]) / search.norms[names]
 
-    shared = search.trigrams.accumulate(phrases.trigrams, _TRIGRAM_BUDGET, weigh).best(8 * count)
+    budget = max(_TRIGRAM_BUDGET, len(search.norms) // _NAMES_PER_POSTING)
+    shared = search.trigrams.accumulate(phrases.trigrams, budget, weigh).best(8 * count)
     cosines = shared.scores / phrases.norms[shared.queries]
     inside = cosines * (shared.scores / search.norms[shared.items]) ** 2
     return shared._replace(scores=cosines).best(2 * count), shared._replace(scores=inside).best(count)

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping
 
 import numpy as np
 
+from kbel_jax.arrays import Ragged, starts_of
 from kbel_jax.errors import KbelError
 from kbel_jax.index.index import Index
 from kbel_jax.readers.values import as_text
@@ -16,6 +17,7 @@ Conditions = tuple[tuple[str, tuple[str, ...]], ...]  # Attributes, each with th
 
 @dataclasses.dataclass(frozen=True, eq=False)
 class Scope:
+    owners: Ragged  # Name -> the allowed entities that have it.
     conditions: Conditions = ()
     rows: np.ndarray | None = None  # Row -> allowed. None allows all.
     names: np.ndarray | None = None  # Name -> some allowed entity has it.
@@ -27,7 +29,7 @@ class Scope:
     def of(cls, index: Index, conditions: Conditions) -> "Scope":
         """The entities that have, for every condition, one of its values. Case and accents do not matter."""
         if not conditions:
-            return cls()
+            return cls(index.names.owners)
         wanted = [(_attribute(index, name), set(map(fold, values))) for name, values in conditions]
         rows = np.array(
             [
@@ -38,9 +40,9 @@ class Scope:
         if not rows.any():
             asked = " and ".join(f"{name}={' or '.join(values)}" for name, values in conditions)
             raise KbelError(f"{_kb_name(index)}: no entity has {asked}. Give --where whole values, as the KB has them.")
-        names = np.zeros(len(index.names.texts), bool)
-        names[index.names.of_entity.gather(rows.nonzero()[0])[1]] = True
-        return cls(conditions, rows, names)
+        owners, kept = index.names.owners, rows[index.names.owners.values]
+        counts = owners.groups.where(kept).counts()
+        return cls(Ragged(owners.values[kept], starts_of(counts)), conditions, rows, counts > 0)
 
 
 def conditions_of(where: Where) -> Conditions:

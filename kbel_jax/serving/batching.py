@@ -9,7 +9,7 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from kbel_jax.linking.linker import Linker
 from kbel_jax.records import Link, Mention
 
-_TURN = 64  # Mentions. A long request goes in turns, so that short ones do not wait for all of it.
+_TURN = 512  # Mentions. A long request goes in turns, so that short ones do not wait for all of it.
 
 
 @dataclasses.dataclass(frozen=True)
@@ -39,7 +39,7 @@ class Batcher:
         batches = collections.defaultdict(list)
         for _ in range(len(self._waiting)):
             job = self._waiting.popleft()
-            batches[job.linker, job.top_k].append(job)  # `top_k` can widen the pool, and so change the scores.
+            batches[job.linker, job.top_k].append(job)
         for jobs in batches.values():
             _run(jobs)
 

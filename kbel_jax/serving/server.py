@@ -33,7 +33,7 @@ def server_for(linker: Linker, access: Access, ordinary_words: bool | None = Non
 
 
 def serve(linker: Linker, listener: socket.socket, access: Access, ordinary_words: bool | None) -> None:
-    linker.link("warm up")  # Compiles what the first request would wait for.
+    linker.link("warm up")  # Imports and compiles what the first request would wait for.
     host, port = listener.getsockname()[:2]
     if not is_loopback(host):
         log.warning("There is no login: anyone who can reach %s, port %d, can read the KB.", host, port)

@@ -43,7 +43,7 @@ def rows_starting(linker: Linker, prefix: str) -> Iterator[int]:
     names = _sorted[index].starting(fold(prefix))
     names = (names if allowed is None else names[allowed[names]])[:_COMPARED]
     for name in names[np.argsort(index.names.texts.lengths(names), kind="stable")]:
-        _, rows = index.names.owners.gather(np.array([name]))
+        _, rows = linker.scope.owners.gather(np.array([name]))
         if index.lexical:
             rows = rows[np.argsort(-index.lexical.records.prominence[rows], kind="stable")]
-        yield from filter(linker.scope.allows, rows.tolist())
+        yield from rows.tolist()

@@ -9,16 +9,21 @@ import regex
 _OPTIONAL = regex.compile(
     r"[[\p{M}&&[\p{Inherited}\p{Cyrillic}\p{Hebrew}\p{Arabic}\p{Syriac}]]--[\u3099\u309a]]|\p{Cf}|\u0640", regex.V1
 )
-_FOREIGN_DIGIT = regex.compile(r"[\d--0-9]", regex.V1)
-_LETTERS = str.maketrans(  # Letters that Unicode does not decompose.
-    dict(zip("øłđðıħŧæœþ", ["o", "l", "d", "d", "i", "h", "t", "ae", "oe", "th"], strict=True))
-)
+_UNDECOMPOSED = dict(zip("øłđðıħŧæœþ", ["o", "l", "d", "d", "i", "h", "t", "ae", "oe", "th"], strict=True))
+
+
+class _Folds(dict[int, str]):
+    """A table for `str.translate` that fills as characters come up."""
+
+    def __missing__(self, point: int) -> str:
+        letters = _OPTIONAL.sub("", unicodedata.normalize("NFKD", chr(point)).casefold())
+        self[point] = "".join(str(unicodedata.decimal(c, _UNDECOMPOSED.get(c, c))) for c in letters)
+        return self[point]
+
+
+_FOLDS = _Folds({ord("™"): " "})
 
 
 def fold(text: str) -> str:
     """Lower case, without accents, and with the digits of any script as 0 to 9."""
-    if text.isascii():
-        return text.lower()
-    letters = _OPTIONAL.sub("", unicodedata.normalize("NFKD", text.replace("™", " ")).casefold())
-    letters = _FOREIGN_DIGIT.sub(lambda digit: str(unicodedata.digit(digit[0], 0)), letters)
-    return unicodedata.normalize("NFC", letters.translate(_LETTERS))
+    return text.lower() if text.isascii() else unicodedata.normalize("NFC", text.translate(_FOLDS))

@@ -63,6 +63,7 @@ _INNER_SPACE = re.compile(
 )
 # The sides of "60 x 40 cm" share its unit.
 _SIDE = re.compile(rf"(?<=\d)(?=(?:{GAP}?x{GAP}?[\d.]{{1,15}}){{1,2}}{GAP}?([mc]?m)\b)")
+_MAY_CHANGE = re.compile(rf"\d[-{GAP}]?(?:[.,/⁄]\d|[x×]|{_UNIT}|st|nd|rd|th)|\.\d|ty[-{GAP}]")  # A quick test.
 _QUOTED_NUMBER = re.compile(r"""((?:“|"(?<![^\s(\[]"))[^"“”\n]{0,200}\d)["”]""")
 _MIXED = re.compile(rf"(?<=\d)(?=[{_VULGAR}])")
 _EXACT = decimal.Context(prec=40)
@@ -103,5 +104,7 @@ def _canonical(match: regex.Match[str]) -> str:
 
 def canonical(folded: str) -> str:
     """Writes each quantity in one way: in decimal digits, and in the unit that puts it between 1 and 1000."""
+    if not _MAY_CHANGE.search(folded):
+        return folded
     folded = folded.replace("⁄", "/").replace("×", "x")
     return str(_QUANTITY.sub(_canonical, _SIDE.sub(r"\1", folded) if "x" in folded else folded))

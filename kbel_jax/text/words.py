@@ -7,6 +7,7 @@
 A chunk is what stands between spaces. Its words do not depend on its neighbours, so each distinct one is read once.
 """
 
+import functools
 import itertools
 import re
 from collections.abc import Iterable, Iterator, Sequence
@@ -19,25 +20,27 @@ from kbel_jax.text.folding import fold
 from kbel_jax.text.plurals import singular
 
 _SCRIPTS = ("Han", "Hiragana", "Katakana", "Hangul", "Thai", "Lao", "Khmer", "Myanmar")
+_FIRST_UNSPACED = "\u0e00"  # Where Thai begins.
 # The letters of scripts that put no space between words, or none before a particle. Their words are bigrams.
 UNSPACED = r"[[\p{L}\p{Nl}]&&[" + "".join(rf"\p{{{script}}}" for script in _SCRIPTS) + "ーｰ]]"
 UNSPACED_LETTER = rf"{UNSPACED}[\p{{M}}ﾞﾟ]*"
 _UNSPACED_LETTER = regex.compile(UNSPACED_LETTER, regex.V1)
-_WORD = regex.compile(
-    rf"(?P<unspaced>(?:{UNSPACED_LETTER})+)"
-    r"|(?<!\d\.)\d+\.\d+(?!\.?\d)|\d+"
-    rf"|[\p{{L}}--{UNSPACED}][[\p{{L}}\p{{M}}]--{UNSPACED}]*"
-    r"|(?<=[\p{L}\d] ?)[+#]++(?! ?[\p{L}\d])|(?<![\p{L}\d.)\]] ?)\.(?=\p{L})",  # What is a name's own: C++, C#, .NET.
-    regex.V1,
+_UNSPACED_RUN = regex.compile(rf"((?:{UNSPACED_LETTER})+)", regex.V1)
+_WORD = (
+    r"{letter}+|(?<!\d\.)\d+\.\d+(?!\.?\d)|\d+"
+    # What is a name's own, as in C++, C#, S4+ and .NET.
+    r"|[+#](?:(?<=[^\W_].)|(?<=[^\W_] .))[+#]*+(?! ?[^\W_])|\.(?<![\w.)\]].)(?<!\w .)(?={letter})"
 )
+_ASCII_WORD, _ANY_WORD = re.compile(_WORD.format(letter="[a-z]")), regex.compile(_WORD.format(letter=r"[\p{L}\p{M}]"))
 _POSSESSIVE = re.compile(r"(?<=\w)['’]s\b")
 _DOTTED = re.compile(r"\b(?:[^\W\d_]\.)+[^\W\d_]\b")
+_MAY_BE_DOTTED = re.compile(r"\.[^\W\d_]\b")
 _GREEK = "alpha beta gamma delta epsilon zeta eta theta iota kappa lambda mu nu xi omicron pi rho sigma tau upsilon phi"
 _GREEK_NAMES = dict(zip("αβγδεζηθικλμνξοπρστυφχψω", [*_GREEK.split(), "chi", "psi", "omega"], strict=True))
 _LONE_GREEK = re.compile(r"(?<![α-ω])[α-ω](?![α-ω])")
-_MAY_HOLD_NUMBER = re.compile(rf"\d|ty[-{numbers.GAP}]")
 _WIDE_PUNCTUATION = re.compile("[。、！？；]")
 _RUN = re.compile(rf"[^\W_]+(?:(?:[-/.{numbers.GAP}]|(?<=\d),(?=\d))[^\W_]+)*")
+_REMEMBERED_LENGTH = 32
 _DIGIT = re.compile(r"\d")
 _LINKING = frozenset("of the and for in on at to de la le du des del di da der und fur et y".split())  # noqa: SIM905
 
@@ -57,18 +60,32 @@ def chunk_words(chunk: str) -> Sequence[str]:
     plain = chunk.rstrip(",.;:)").lstrip("(")
     if plain.isascii() and plain.isalpha():  # Most chunks are, and need no pattern.
         return (singular(plain.lower()),)
+    return _remembered_words(chunk) if len(chunk) <= _REMEMBERED_LENGTH else _patterned_words(chunk)
+
+
+def _patterned_words(chunk: str) -> Sequence[str]:
     folded = fold(chunk if chunk.isascii() else numbers.apart_from_fractions(chunk))
-    if _MAY_HOLD_NUMBER.search(folded):
+    if not folded.isalpha():
         folded = numbers.canonical(folded)
-    if "." in folded or "s" in folded:
-        folded = _DOTTED.sub(lambda match: match[0].replace(".", ""), _POSSESSIVE.sub("", folded))
-    if not folded.isascii():
-        folded = _LONE_GREEK.sub(lambda match: f" {_GREEK_NAMES[match[0]]} ", folded)
-    found: list[str] = []
-    for match in _WORD.finditer(folded):
-        word = match[0].removesuffix(".0")
-        found += (word[start:end] for start, end in bigrams(word)) if match.lastgroup else (singular(word),)
+        if "'" in folded or "’" in folded:
+            folded = _POSSESSIVE.sub("", folded)
+        if _MAY_BE_DOTTED.search(folded):
+            folded = _DOTTED.sub(lambda match: match[0].replace(".", ""), folded)
+    if folded.isascii():
+        return _stems(_ASCII_WORD.findall(folded))
+    folded = _LONE_GREEK.sub(lambda match: f" {_GREEK_NAMES[match[0]]} ", folded)
+    first, *rest = _UNSPACED_RUN.split(folded) if max(folded) >= _FIRST_UNSPACED else [folded]
+    found = _stems(_ANY_WORD.findall(first))
+    for run, between in itertools.batched(rest, 2):
+        found += [run[start:end] for start, end in bigrams(run)] + _stems(_ANY_WORD.findall(between))
     return found
+
+
+def _stems(found: list[str]) -> list[str]:
+    return [singular(word) if word[-1] == "s" else word.removesuffix(".0") for word in found]
+
+
+_remembered_words = functools.lru_cache(1 << 15)(_patterned_words)
 
 
 def words(text: str) -> list[str]:

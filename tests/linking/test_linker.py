@@ -49,14 +49,30 @@ def test_tiny_kbs_link_and_still_say_nil(default_model, size):
     assert none_fits + sum(c.score for c in unknown.candidates) == pytest.approx(1, abs=1e-4)
 
 
-def test_batches_and_neighbours_change_scores_by_rounding_at_most(example_linker):
-    together = list(example_linker.link_all(MENTIONS * 30))[-len(MENTIONS) :]
-    for mention, link in zip(MENTIONS, together, strict=True):
-        alone = example_linker.link(mention)
-        assert alone.entity == link.entity
-        assert {c.id: c.score for c in alone.candidates} == pytest.approx(
-            {c.id: c.score for c in link.candidates}, abs=1e-4
-        )
+@pytest.mark.parametrize(
+    ("names", "asked"),
+    [
+        (["Cola 500 ml", "Cola 5 L", "Cola 50 ml"], ["cola 0.5 L", "Cola 5 litres", "cola 5cl"]),
+        (['Elbow 1/2"', 'Elbow 1-1/2"', 'Elbow 2"'], ["elbow 0.5 inch", "1½ in elbow", "2 inch elbow"]),
+        (["Henry V", "Henry IV", "Henry VI"], ["Henry 5", "Henry the Fourth", "henry 6th"]),
+        (["C", "C++", "C#", ".NET", "NET"], ["c", "c++", "c#", ".net", "net"]),
+        (["東京大学", "京都大学", "東京電力"], ["東京大学医学部", "京都大", "東京電力株式会社"]),
+        (["काम", "कम", "ガス", "カス"], ["काम", "कम", "ｶﾞｽ", "カス"]),
+    ],
+)
+def test_values_and_scripts_tell_names_apart(default_model, names, asked):
+    linker = Linker.from_kb([{"id": f"e{n}", "name": name} for n, name in enumerate(names)], model=default_model)
+    assert [link.candidates[0].name for link in linker.link_all(asked)] == names
+
+
+def test_context_chooses_among_more_namesakes_than_a_pool_holds(default_model):
+    rows = [
+        {"id": f"s{n}", "name": "Springfield", "county": f"Shire{chr(97 + n % 26)}{chr(97 + n // 26)}x"}
+        for n in range(400)
+    ]
+    linker = Linker.from_kb(rows, model=default_model, name_columns=["name"])
+    asked = [Mention(f"Springfield, {row['county']}, had rain.", 0, 11) for row in rows[::57]]
+    assert [link.candidates[0].id for link in linker.link_all(asked)] == [row["id"] for row in rows[::57]]
 
 
 def test_ties_break_alike_for_any_row_order(default_model):

@@ -5,15 +5,17 @@ import shutil
 
 import pytest
 
-from kbel_jax import KbelError, Linker
+from kbel_jax import KbelError
 from kbel_jax.config import MINILM, RetrieverConfig
-from kbel_jax.models.bundle import DEFAULT, Model
+from kbel_jax.models.bundle import Model
+from kbel_jax.models.migration import DEFAULT_RETRIEVER
+from kbel_jax.models.stage_files import save_stage
 from kbel_jax.models.stages import RetrieverStage
 from kbel_jax.training.export import trained_model
 from kbel_jax.training.paper import recipe
 from kbel_jax.training.workdir import read_manifest
-from tests.runs import changed, losses
-from tests.toys import write_tiny_bert
+from tests.runs import changed
+from tests.toys import STORED, write_tiny_bert
 
 NAME, FIRST, SECOND = "example/bert", "1" * 40, "2" * 40
 RELEASED = "1110a243fdf4706b3f48f1d95db1a4f5529b4d41"
@@ -34,22 +36,14 @@ def push(tmp_path, monkeypatch):
     return push
 
 
-def as_format_version_1(folder):
-    manifest = json.loads(
-        (folder / "manifest.json").read_text(), object_hook=lambda d: {k: v for k, v in d.items() if k != "revision"}
-    )
-    (folder / "manifest.json").write_text(json.dumps(manifest | {"format_version": 1}))
-    return folder
-
-
-def test_a_model_stays_on_the_commit_that_it_was_made_with(push, tiny_bert, tmp_path):
+def test_a_model_stays_on_the_commit_that_it_was_made_with(push, default_model, tiny_bert, tmp_path):
     push(tiny_bert, FIRST)
     model = Model(retriever=RetrieverStage.from_backbone(RetrieverConfig(backbone=NAME)))
-    model.save(tmp_path / "model", backbone_retriever=True)
+    Model(token_vectors=default_model.token_vectors, backbone=model.retriever.network.config).save(tmp_path / "model")
     push(write_tiny_bert(tmp_path / "retrained", seed=1), SECOND)
     loaded, newer = Model.load(tmp_path / "model"), RetrieverStage.from_backbone(RetrieverConfig(backbone=NAME))
-    assert (loaded.retriever.network.config.revision, newer.network.config.revision) == (FIRST, SECOND)
-    assert loaded.retriever.fingerprint == model.retriever.fingerprint != newer.fingerprint
+    assert (loaded.bi_encoder.network.config.revision, newer.network.config.revision) == (FIRST, SECOND)
+    assert loaded.bi_encoder.fingerprint == model.retriever.fingerprint != newer.fingerprint
 
 
 def test_the_default_backbone_ignores_the_main_branch(push, tiny_bert):
@@ -66,18 +60,18 @@ def test_a_run_is_exported_on_the_commit_that_it_began_on(push, toy, tiny_bert, 
     assert trained_model(tmp_path / "run").retriever.network.config.revision == FIRST
 
 
-def test_a_model_of_format_version_1_gets_the_released_backbone(example_index, example_linker, tmp_path):
-    linker = Linker.load(example_index, model=as_format_version_1(shutil.copytree(DEFAULT, tmp_path / "model")))
-    assert linker.model.retriever.network.config.revision == RELEASED
-    assert linker.link("Halcyon Marine") == example_linker.link("Halcyon Marine")
+def test_a_model_of_format_version_1_gets_the_released_backbone():
+    assert Model.load(STORED / "tuned").bi_encoder.network.config.revision == RELEASED
 
 
-def test_a_workdir_of_format_version_1_resumes_and_exports(toy, tmp_path):
-    workdir = as_format_version_1(shutil.copytree(toy.workdir, tmp_path / "run"))
-    assert trained_model(workdir).retriever.fingerprint == Model.load(toy.model).retriever.fingerprint
-    recipe.run(toy.config, workdir)
-    assert losses(workdir) == losses(toy.workdir) and read_manifest(workdir)["format_version"] == 2
+def test_a_stored_copy_of_the_default_backbone_gives_way_to_the_token_vectors(default_model, tmp_path):
+    """Up to format version 2, a spaCy pipeline saved its model with MiniLM's weights."""
+    folder = shutil.copytree(STORED / "tuned", tmp_path / "model")
+    entry = save_stage(default_model.bi_encoder, folder / "retriever")
+    manifest = json.loads((folder / "manifest.json").read_text())
+    (folder / "manifest.json").write_text(json.dumps(manifest | {"retriever": entry}))
+    assert Model.load(folder).encoder.fingerprint == Model.load(STORED / "tuned").encoder.fingerprint
 
 
 def test_the_default_retriever_keeps_the_fingerprint_that_stored_indexes_have(default_model):
-    assert default_model.retriever.fingerprint == "384512e96d9b038364f62e9c"
+    assert default_model.bi_encoder.fingerprint == DEFAULT_RETRIEVER == "384512e96d9b038364f62e9c"

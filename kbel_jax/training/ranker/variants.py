@@ -89,11 +89,9 @@ def make_variant(
     labelled = {store.row(gold) for document in real for span in document.spans or () for gold in span.gold or ()}
     answers = np.array(sorted({*targets, *(row for row in labelled if row is not None)}))
     # A random sample alone would leave each answer without its near twins.
-    nearest = index.dense.search(index.dense.vectors[names.shown(answers)].astype(np.float32), _NEIGHBOURS)
-    kin = {
-        row: names.owners.gather(found, 12)[1].tolist()
-        for row, (found, _) in zip(answers.tolist(), nearest, strict=True)
-    }
+    nearest = index.dense.nearest(index.dense.vectors_of(names.shown(answers)), _NEIGHBOURS)
+    found = np.split(nearest.items, nearest.queries.searchsorted(np.arange(1, len(answers))))
+    kin = {row: names.owners.gather(own, 12)[1].tolist() for row, own in zip(answers.tolist(), found, strict=True)}
     rivals = sorted(set().union(*kin.values()))
     rivals = rng.sample(rivals, min(len(rivals), int(0.85 * size)))
     filler = rng.sample(range(len(store)), min(len(store), size))

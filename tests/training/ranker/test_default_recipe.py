@@ -15,7 +15,7 @@ from kbel_jax.training.ranker.directory import make_directory
 from kbel_jax.training.ranker.fit import FitConfig
 from kbel_jax.training.ranker.glossary import make_glossary
 from kbel_jax.training.ranker.tasks import SourceConfig, VariantConfig
-from kbel_jax.training.ranker.token_vectors import SketchConfig, is_reserved
+from kbel_jax.training.ranker.token_vectors import TokenVectorsConfig, is_reserved
 from kbel_jax.training.ranker.variants import Task
 from kbel_jax.training.ranker.wordnet import read_wordnet
 
@@ -77,21 +77,21 @@ def test_the_recipe_trains_a_model_that_links_a_new_kb(wordnet, lexical_model, t
     (tmp_path / "bodies").mkdir()
     for name, rows in files.items():
         (tmp_path / "bodies" / f"{name}.jsonl.gz").write_bytes(gzip.compress("\n".join(map(json.dumps, rows)).encode()))
-    variant = VariantConfig(size=60, real=20, generated=120, copies=2, sketched=True)
+    variant = VariantConfig(size=60, real=20, generated=120, copies=2)
     config = recipe.DefaultConfig(
         folders=recipe.Folders(data=str(tmp_path), wordnet=str(wordnet)),
         retriever=lexical_model.retriever.network.config,
         linking=LinkingConfig(candidates=24, lexical=True),
         sources=(SourceConfig(name="bodies", real=60, synonyms=True, variants=(variant,)),),
-        glossaries=(VariantConfig(size=60, generated=10, sketched=True),),
-        sketch=SketchConfig(size=16, steps=30, batch_size=32),
+        glossaries=(VariantConfig(size=60, generated=10),),
+        token_vectors=TokenVectorsConfig(size=16, steps=30, batch_size=32),
         width=16,
         fit=FitConfig(steps=150, batch_size=16),
     )
     recipe.run(config, tmp_path / "work")
     export(tmp_path / "work", tmp_path / "model")
     steps = [json.loads(line) for line in (tmp_path / "work" / "metrics.jsonl").read_text().splitlines()]
-    for stage in ("sketch", "ranker"):
+    for stage in ("token_vectors", "ranker"):
         losses = [step["loss"] for step in steps if step["stage"] == stage]
         assert sum(losses[-8:]) < sum(losses[:8])
     linker = Linker.from_kb(

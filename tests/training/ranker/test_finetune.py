@@ -1,17 +1,18 @@
 import dataclasses
 import json
 
+import numpy as np
 import pytest
-from flax import nnx
 
 from kbel_jax import KbelError, Linker
 from kbel_jax.cli.main import main
 from kbel_jax.models.bundle import Model
-from kbel_jax.models.ranker import Ranker
+from kbel_jax.models.ranker import Ranker, calibrated, log_sum_exp
 from kbel_jax.readers.corpus import read_corpus
 from kbel_jax.training.ranker import finetune
 from kbel_jax.training.ranker.examples import collect_examples
 from kbel_jax.training.ranker.fit import log_probabilities
+from kbel_jax.training.ranker.network import RankerNetwork, untrained
 from tests.toys import EXAMPLES, write_jsonl
 
 LABELLED = EXAMPLES / "emails.labelled.jsonl"
@@ -36,19 +37,30 @@ def test_labels_do_not_carry_over_to_another_kb_with_the_same_ids(tuned):
 
 
 def test_widening_leaves_the_ranking_as_it_was(tuned, example_linker):
-    first = nnx.clone(example_linker.model.ranker)
-    first.config = dataclasses.replace(first.config, nil_bias=0.0, missed=0.0)
-    linker, wider = Linker(example_linker.index, tuned), finetune._widened(first)
+    ranker = example_linker.model.ranker
+    first = Ranker(dataclasses.replace(ranker.config, nil_bias=0.0, missed=0.0), ranker.weights)
+    wider = finetune._widened(first)
     before, after = (
-        log_probabilities(ranker, collect_examples(linker, read_corpus(LABELLED), ranker.config))
+        log_probabilities(ranker, collect_examples(example_linker.index, tuned, read_corpus(LABELLED), ranker.config))
         for ranker in (first, wider)
     )
     assert after == pytest.approx(before, abs=1e-2)
 
 
+def test_jax_trains_the_network_that_numpy_runs(example_linker):
+    ranker = example_linker.model.ranker
+    evidence = collect_examples(
+        example_linker.index, example_linker.model, read_corpus(LABELLED), ranker.config
+    ).evidence
+    members = np.asarray(RankerNetwork.of(ranker)(evidence))
+    assert np.exp(calibrated(log_sum_exp(members, 1)[:, 0], ranker.config)) == pytest.approx(
+        np.exp(ranker(evidence)), abs=1e-3
+    )
+
+
 def test_a_model_that_scores_worse_is_not_kept(kbel, example_index, loaded_once, tmp_path, monkeypatch):
     def ruined(start, *_):
-        return Ranker(start.config, nnx.Rngs(0))
+        return untrained(start.config, 0)
 
     monkeypatch.setattr(finetune, "_fitted", ruined)
     documents = [json.loads(line) for line in (EXAMPLES / "news.labelled.jsonl").read_text("utf-8").splitlines()]
