@@ -14,8 +14,6 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
-import safetensors.numpy
-from flax import nnx
 
 from benchmarks.speed import UNSEEN
 from kbel_jax import Linker
@@ -24,15 +22,16 @@ from kbel_jax.evaluation.labels import checked_labels
 from kbel_jax.models.bundle import Model
 from kbel_jax.models.ranker import Ranker, RankerConfig
 from kbel_jax.readers.corpus import read_corpus
+from kbel_jax.training.ranker import fit
 from kbel_jax.training.ranker.examples import Examples, collect_examples, joined
-from kbel_jax.training.ranker.fit import fit, hard_examples, in_kb_accuracy
+from kbel_jax.training.ranker.fit import in_kb_accuracy
+from kbel_jax.training.ranker.network import untrained
 from kbel_jax.training.ranker.recipe import DefaultConfig, Job
 from kbel_jax.training.ranker.tasks import SourceExamples
 from kbel_jax.training.ranker.variants import thinned
 from kbel_jax.training.workdir import read_manifest
 
 MENTIONS = 1200
-CUTS = ("encoded", "sketched")
 EVIDENCE = {
     "similarity of vectors": "^similarity",
     "the rest of the record and the document": "_near|_beside|in_document|telling|conflict|value|record|unexplained",
@@ -42,28 +41,21 @@ EVIDENCE = {
 }
 
 
-def without_synonyms(linker: Linker, *, sketched: bool) -> Linker:
+def without_synonyms(linker: Linker) -> Linker:
     """With one name for each entity, most mentions become paraphrases."""
     dropped = {attribute for column in linker.index.naming.columns[1:] for attribute in column}
     entities = [
         dataclasses.replace(e, attributes={a: values for a, values in e.attributes.items() if a not in dropped})
         for e in linker.index.entities
     ]
-    linking = dataclasses.replace(linker.model.linking, sketch_above=0 if sketched else len(entities) * 2)
-    return Linker.from_kb(entities, model=dataclasses.replace(linker.model, linking=linking))
+    return Linker.from_kb(entities, model=linker.model)
 
 
-def dev_examples(folder: Path, model: Model, features: RankerConfig, cache: Path, cut: str = "") -> Examples:
-    """`cut` takes the KB's synonyms away, and says whether what is left is "encoded" or "sketched"."""
-    path = cache / f"{folder.name}{cut}.safetensors"
-    if not path.exists():
-        linker = Linker.from_kb(folder / "kb.jsonl.gz", model=model)
-        linker = without_synonyms(linker, sketched=cut == "sketched") if cut else linker
-        labelled = list(checked_labels(read_corpus(folder / "dev.jsonl.gz"), linker.index.entities))
-        examples = collect_examples(linker, thinned(labelled, MENTIONS, MENTIONS, random.Random(0)), features)
-        cache.mkdir(exist_ok=True)
-        safetensors.numpy.save_file(examples._asdict(), path)
-    return Examples(**safetensors.numpy.load_file(path))
+def dev_examples(folder: Path, model: Model, features: RankerConfig, *, synonyms: bool = True) -> Examples:
+    linker = Linker.from_kb(folder / "kb.jsonl.gz", model=model)
+    linker = linker if synonyms else without_synonyms(linker)
+    labelled = list(checked_labels(read_corpus(folder / "dev.jsonl.gz"), linker.index.entities))
+    return collect_examples(linker.index, model, thinned(labelled, MENTIONS, MENTIONS, random.Random(0)), features)
 
 
 def blanked(examples: Examples, features: RankerConfig, pattern: str) -> Examples:
@@ -78,20 +70,18 @@ def rows(workdir: Path, data: Path, steps: int) -> Iterator[list[str]]:
     job = Job(config, workdir)
     features = job.features
     parts = {name: list(source.training()) for name, source in job.examples.items()}
-    unseen = [dev_examples(data / name, job.model, features, workdir / "unseen") for name in UNSEEN]
-    unseen += [dev_examples(data / "ncbi_disease", job.model, features, workdir / "unseen", cut) for cut in CUTS]
+    unseen = [dev_examples(data / name, job.model, features) for name in UNSEEN]
+    unseen.append(dev_examples(data / "ncbi_disease", job.model, features, synonyms=False))
 
     def fitted(examples: Examples, seed: int = 0) -> Ranker:
-        ranker = Ranker(features, nnx.Rngs(seed))
-        fit(ranker, examples, dataclasses.replace(config.fit, steps=steps), seed)
-        return ranker
+        return fit.fitted(untrained(features, seed), examples, dataclasses.replace(config.fit, steps=steps), seed)
 
     def row(name: str, ranker: Ranker, sets: list[Examples] = unseen, note: str = "") -> list[str]:
         scores = [in_kb_accuracy(ranker, dev) for dev in sets]
         scores.insert(len(UNSEEN), statistics.fmean(scores[: len(UNSEEN)]))
         return [name, *(f"{100 * score:.1f}" for score in scores), note]
 
-    everything = hard_examples(joined([part for source in parts.values() for part in source]), features, config.fit, 0)
+    everything = joined([part for source in parts.values() for part in source])
     labels = [(name, number == 0) for name, source in parts.items() for number in range(len(source))]
     sizes = [part.size for source in parts.values() for part in source]
     origin, is_first = (np.repeat(column, sizes) for column in zip(*labels, strict=True))
@@ -117,7 +107,7 @@ def main() -> None:
     parser.add_argument("--data", type=Path, required=True)
     parser.add_argument("--steps", type=int, default=3000)
     args = parser.parse_args()
-    print(f"| | {' | '.join(UNSEEN)} | Mean | Paraphrases | Sketched | On that source's dev |\n{'|---' * 9}|")
+    print(f"| | {' | '.join(UNSEEN)} | Mean | Paraphrases | On that source's dev |\n{'|---' * 8}|")
     for cells in rows(args.workdir, args.data, args.steps):
         print(f"| {' | '.join(cells)} |", flush=True)
 

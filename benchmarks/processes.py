@@ -1,10 +1,13 @@
 """Running one side of a comparison in a process of its own, which makes its time and memory its own too."""
 
+import contextlib
 import json
+import re
 import resource
 import subprocess
 import sys
 import time
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -37,6 +40,17 @@ def run(*command: object) -> Run:
 
 def kbel(*words: object) -> Run:
     return run(sys.executable, "-m", "kbel_jax", *words)
+
+
+@contextlib.contextmanager
+def served(command: Sequence[object], *flags: object) -> Iterator[str]:
+    """Runs `kbel serve` on a free port of this machine, and gives its address."""
+    words = list(map(str, [*command, "serve", "--port", "0", *flags]))
+    with subprocess.Popen(words, stderr=subprocess.PIPE, text=True) as server:
+        try:
+            yield next(found[1] for line in server.stderr or () if (found := re.match(r"Serving at (\S+)", line)))
+        finally:
+            server.terminate()
 
 
 def show(**figures: object) -> None:

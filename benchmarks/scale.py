@@ -2,10 +2,13 @@
 
 python -m benchmarks.scale entities [--count 1000000]
 python -m benchmarks.scale documents
+python -m benchmarks.scale column [--count 200000]
 """
 
 import argparse
+import csv
 import json
+import os
 import random
 import sys
 import tempfile
@@ -35,11 +38,16 @@ def _entities(count: int) -> Iterator[dict[str, str]]:
         yield {"id": f"E{number}", "name": name, **alias, "city": rng.choice(words[:5000]), "about": about}
 
 
+def _mistyped(name: str, rng: random.Random) -> str:
+    """A third of the time."""
+    return name[:3] + name[3 + (rng.random() < 0.33) :]
+
+
 def _document(entities: Iterable[dict[str, str]], rng: random.Random) -> dict[str, Any]:
-    """About 100 characters a mention. A third of the mentions have a typo."""
+    """About 100 characters a mention."""
     parts, mentions, length = [], [], 0
     for entity in entities:
-        name = entity["name"][:3] + entity["name"][3 + (rng.random() < 0.33) :]
+        name = _mistyped(entity["name"], rng)
         parts.append(f"{name} of {entity['city']} said on Monday that its results for the year were as it had hoped. ")
         mentions.append({"start": length, "end": length + len(name), "entity": entity["id"]})
         length += len(parts[-1])
@@ -60,7 +68,7 @@ def entities(args: argparse.Namespace, scratch: Path) -> None:
         for name, part in (("warm", asked[:200]), ("timed", asked[200:]))
     )
     for count in (50_000, args.count or 1_000_000):
-        linked = run(sys.executable, "-m", "benchmarks.warm", "link", _built(count, scratch), warm_up, timed)
+        linked = run(sys.executable, "benchmarks/warm_linking.py", _built(count, scratch), warm_up, timed)
         rate = linked.result["mentions"] / linked.result["seconds"]
         show(work=f"link against {count:,} entities", mentions_per_second=rate, peak_gb=linked.peak_gb)
 
@@ -79,8 +87,22 @@ def documents(_: argparse.Namespace, scratch: Path) -> None:
             show(work=f"{count:,} mentions, {shape}", text_mb=megabytes, seconds=linked.seconds, peak_gb=linked.peak_gb)
 
 
+def column(args: argparse.Namespace, scratch: Path) -> None:
+    """Each row takes one of 5,000 values at random. The KB of 100,000 entities is indexed within the time."""
+    rng, rows = random.Random(1), args.count or 200_000
+    kb = _write(scratch / "kb.jsonl", _entities(100_000))
+    named = [(_mistyped(entity["name"], rng), entity["city"]) for entity in _entities(5000)]
+    for shape, width in {"the column alone": 1, "beside a city, a number and an amount": 4}.items():
+        with (scratch / "rows.csv").open("w", newline="") as file:
+            cells = ([*rng.choice(named), f"INV-{number}", rng.randrange(10**5) / 100] for number in range(rows))
+            csv.writer(file).writerows(row[:width] for row in [["supplier", "city", "invoice", "amount"], *cells])
+        os.environ["KBEL_CACHE"] = str(scratch / shape)
+        linked = kbel("link", file.name, "--column", "supplier", "--kb", kb, "--out", scratch / "linked.csv")
+        show(work=f"{rows:,} rows, {shape}", seconds=linked.seconds, peak_gb=linked.peak_gb)
+
+
 def main() -> None:
-    tasks = {task.__name__: task for task in (entities, documents)}
+    tasks = {task.__name__: task for task in (entities, documents, column)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("task", choices=tasks)
     parser.add_argument("--count", type=int)

@@ -38,15 +38,16 @@ def generated(args: argparse.Namespace, folder: Path) -> None:
 
 
 def index(args: argparse.Namespace, folder: Path) -> None:
-    """An index's own vectors, and real mentions."""
+    """The default model's vectors of an index's names, and of real mentions."""
     from kbel_jax import Linker
+    from kbel_jax.models.token_vectors import UNIT
     from kbel_jax.readers.corpus import read_corpus
 
     linker = Linker.load(args.index)
-    encode, retriever = linker.index.sketch or linker.model.retriever.encode_mentions, linker.model.retriever
-    mentions = {m.surface: m for document in read_corpus(args.documents) for m in document.mentions()}
-    np.save(folder / "queries.npy", encode(retriever.mention_tokens(list(mentions.values())[:QUERIES])))
-    np.save(folder / "vectors.npy", linker.index.dense.vectors)
+    surfaces = dict.fromkeys(m.surface for document in read_corpus(args.documents) for m in document.mentions())
+    encode = linker.model.encoder.encode_phrases
+    np.save(folder / "queries.npy", encode(list(surfaces)[:QUERIES]).astype(np.float32) / UNIT)
+    np.save(folder / "vectors.npy", encode(list(linker.index.names.texts)).astype(np.float16) / UNIT)
 
 
 def _load(folder: Path) -> tuple[np.ndarray, np.ndarray]:

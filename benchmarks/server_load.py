@@ -1,6 +1,6 @@
 """Many clients against a `kbel serve` of its own, with every answer compared to that of `kbel link`.
 
-    python benchmarks/server_load.py DATA/abt_buy/dev.jsonl.gz --kb DATA/abt_buy/kb.jsonl.gz
+    python -m benchmarks.server_load DATA/abt_buy/dev.jsonl.gz --kb DATA/abt_buy/kb.jsonl.gz
 
 Other flags, such as --kb or --index, go to both commands.
 """
@@ -8,7 +8,6 @@ Other flags, such as --kb or --index, go to both commands.
 import argparse
 import itertools
 import json
-import re
 import subprocess
 import sys
 import time
@@ -17,6 +16,8 @@ from typing import Any, NamedTuple
 
 import httpx
 import numpy as np
+
+from benchmarks.processes import served
 
 KBEL = [sys.executable, "-m", "kbel_jax"]
 
@@ -53,16 +54,11 @@ def main() -> None:
     documents = [json.loads(line) for line in linked.stdout.splitlines()]
     starts = np.linspace(0, len(documents), args.clients, endpoint=False, dtype=int)
 
-    with subprocess.Popen([*KBEL, "serve", "--port", "0", *flags], stderr=subprocess.PIPE, text=True) as server:
-        try:
-            url = next(found[1] for line in server.stderr or () if (found := re.match(r"Serving at (\S+)", line)))
-            began = time.perf_counter()
-            with ThreadPoolExecutor(args.clients) as pool:
-                clients = pool.map(lambda n: run_client(url, documents[n:] + documents[:n], args.seconds), starts)
-                replies = list(itertools.chain.from_iterable(clients))
-            elapsed = time.perf_counter() - began
-        finally:
-            server.terminate()
+    with served(KBEL, *flags) as url, ThreadPoolExecutor(args.clients) as pool:
+        began = time.perf_counter()
+        clients = pool.map(lambda n: run_client(url, documents[n:] + documents[:n], args.seconds), starts)
+        replies = list(itertools.chain.from_iterable(clients))
+        elapsed = time.perf_counter() - began
 
     pairs = [pair for one in replies if one.mentions for pair in zip(one.expected, one.mentions, strict=True)]
     median, slow = np.percentile([one.seconds for one in replies], [50, 99])

@@ -61,7 +61,7 @@ class Comparisons:
         pairs = []
         for name in UNSEEN:
             linker, found = self._candidates(name, self._size)
-            tokenizer, share = linker.model.retriever.tokenizer, count // len(UNSEEN)
+            tokenizer, share = linker.model.encoder.tokenizer, count // len(UNSEEN)
             found = random.Random(0).sample(found, share) if mixed else found[:share]
             entities = EntityText(tokenizer, TextConfig(style="sep"), (), linker.index.schema)([e for _, e in found])
             pairs += map(pair, windows(tokenizer, [mention for mention, _ in found], 128), entities)
@@ -90,7 +90,7 @@ class Comparisons:
         peer, totals = self._pipeline("rerank", pairs), []
         for name in UNSEEN:
             files = (self._data / name / f"{split}.jsonl.gz" for split in ("dev", "test"))
-            ours = run(sys.executable, "-m", "benchmarks.warm", "link", self._index(name), *files)
+            ours = run(sys.executable, "benchmarks/warm_linking.py", self._index(name), *files)
             count, theirs = ours.result["mentions"], len(pairs[name]) / PEER_CANDIDATES / peer.result[name]
             totals.append((count, ours.result["seconds"], count / theirs))
             _compare(f"link {name}, mentions/s", count / ours.result["seconds"], theirs, ours, peer)

@@ -43,7 +43,6 @@ def main() -> None:
     rows = {
         "Entities": f"{len(entities):,}",
         "Added, changed, deleted": f"{len(changes.added):,}, {len(changes.changed):,}, {len(changes.deleted):,}",
-        "Vectors encoded: update, rebuild": f"{changes.encoded:,}, {rebuilt.index.manifest['encoded']:,}",
         "Seconds: update, rebuild": f"{middle - start:.1f}, {end - middle:.1f}",
         "Same answer": f"{sum(ours.entity == theirs.entity for ours, theirs in pairs):,} of {len(pairs):,}",
         "Largest change in confidence": f"{max(abs(a.confidence - b.confidence) for a, b in pairs):.4f}",

@@ -1,11 +1,9 @@
-"""kbel's side of the comparisons that leave out start-up. Each prints one line of JSON.
+"""kbel's side of the comparisons of encoders. Each prints one line of JSON.
 
-python -m benchmarks.warm link INDEX WARM_UP DOCUMENTS
 python -m benchmarks.warm speed BACKBONE FILE
 python -m benchmarks.warm states BACKBONE FILE
 """
 
-import collections
 import json
 import sys
 import time
@@ -13,22 +11,11 @@ from pathlib import Path
 
 import numpy as np
 
-from kbel_jax import Linker
 from kbel_jax.config import RerankerConfig, TextConfig
 from kbel_jax.inputs.tokens import Tokens, pad
 from kbel_jax.models.bert import Compute
 from kbel_jax.models.pretrained import load_pretrained, locate
 from kbel_jax.models.stages import RerankerStage
-from kbel_jax.readers.corpus import read_corpus
-
-
-def link(index: str, warm_up: str, documents: str) -> dict[str, float]:
-    """A first linker compiles on other documents. The timed one is new, and so remembers no names."""
-    first = Linker.load(index)
-    collections.deque(first.link_documents(read_corpus(warm_up)), maxlen=0)
-    linker, started = Linker(first.index, first.model), time.perf_counter()
-    mentions = sum(len(links) for _, links in linker.link_documents(read_corpus(documents)))
-    return {"mentions": mentions, "seconds": time.perf_counter() - started}
 
 
 def _sequences(file: str) -> list[Tokens]:
@@ -53,4 +40,4 @@ def states(backbone: str, file: str) -> float:
 
 
 if __name__ == "__main__":
-    print(json.dumps({"link": link, "speed": speed, "states": states}[sys.argv[1]](*sys.argv[2:])))
+    print(json.dumps({"speed": speed, "states": states}[sys.argv[1]](*sys.argv[2:])))

@@ -17,7 +17,7 @@ import numpy as np
 _MIXER = np.int64(-0x61C8864680B583EB)  # 2**64 over the golden ratio, which spreads neighbouring keys apart.
 _TOP_BIN = np.float32(32).view(np.int32) >> 19  # These bits of a float cut each power of two into 16 bins.
 
-Limit = int | np.ndarray | None  # For all rows, or for each.
+type Limit = int | np.ndarray | None  # For all rows, or for each.
 
 
 def load_array(path: Path) -> np.ndarray:

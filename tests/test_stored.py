@@ -36,7 +36,8 @@ def links(linker, path):
 
 def assert_whole(linker):
     """Entity 016 was deleted from the index after it was built."""
-    fresh = Linker.from_kb(EXAMPLES / "companies.csv", model=linker.model)
+    scratch = storage.Scratch()
+    fresh = Linker.from_kb(EXAMPLES / "companies.csv", model=linker.model, out=scratch.folder)
     assert list(linker.index.entities.in_kb_order()) == list(fresh.index.entities.in_kb_order())[:-1]
     assert linker.notes == fresh.notes
     found = links(linker, EXAMPLES / "news.labelled.jsonl")

@@ -39,7 +39,9 @@ class Postings(Arrays):
         order, ranks = queries.ranked(1 / holders)
         seen = starts_of(holders[order])
         seen = seen[1:] - seen[np.arange(len(order)) - ranks]
-        asked = asked.take(order[(ranks == 0) | (seen <= (budget if np.isscalar(budget) else budget[asked.queries]))])
+        asked = asked.take(
+            order[(ranks == 0) | (seen <= (budget if isinstance(budget, int) else budget[asked.queries]))]
+        )
         terms, places = np.unique(asked.items, return_inverse=True)
         weights = Ragged(places, starts_of(np.bincount(asked.queries))).matrix(asked.scores.astype("f4"), len(terms))
         held = self.rows.select(terms)

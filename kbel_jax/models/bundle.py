@@ -90,7 +90,7 @@ class Model:
     def load(cls, folder: str | os.PathLike[str] | None = None) -> "Model":
         """Opens a saved model, or the default one."""
         folder = DEFAULT if folder is None else Path(folder)
-        manifest = storage.read_manifest(folder, "model", FORMAT_VERSION, _FIX)
+        manifest = read_manifest(folder)
         try:
             model = cls(**_parts(folder, manifest))
         except KbelError:
@@ -99,6 +99,10 @@ class Model:
             raise KbelError(f"{folder}: this model is damaged ({error!r:.200}). Copy or export it again.") from error
         object.__setattr__(model, "folder", folder.resolve())
         return model
+
+
+def read_manifest(folder: Path) -> dict[str, Any]:
+    return storage.read_manifest(folder, "model", FORMAT_VERSION, _FIX)
 
 
 def _stage_files() -> Any:

@@ -43,8 +43,8 @@ class Alignment:
         self.our_weights, self.their_weights = phrases.weights[places], word_weights(idf, rarity)
         self.our_total, self.their_total = phrases.total_weights[phrase], self.their_pairs.sum(self.their_weights)
 
-        *entries, self._entry = distinct_pairs(phrase[self.their_pairs.owners], self.theirs.values)
-        self._words = WordPairs(phrases, *entries, lexical)
+        entry_phrases, entry_words, self._entry = distinct_pairs(phrase[self.their_pairs.owners], self.theirs.values)
+        self._words = WordPairs(phrases, entry_phrases, entry_words, lexical)
         self._matches = self._match(self._words.likeness)
         self._likeness = self._words.likeness[self._matches.cells]
         # How well each word is matched, and the weight that is left unmatched.

@@ -31,7 +31,7 @@ OF_MENTIONS = features_of(mention)
 
 
 def _table(wanted: Sequence[str], size: int, *kinds: tuple[Features, Any, Any]) -> np.ndarray:
-    """[size + 1, wanted], whose last row is zeros. A kind has features, what they read, and each row's place in that."""
+    """[size + 1, wanted], whose last row is zeros. A kind has features, their input, and each row's place in it."""
     table = np.zeros((len(wanted), size + 1), np.float32)
     for row, title in zip(table, wanted, strict=True):
         for features, source, places in kinds:

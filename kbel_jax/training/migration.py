@@ -29,7 +29,7 @@ def current_manifest(manifest: dict[str, Any]) -> dict[str, Any]:
 
 
 def move_folders(workdir: Path, manifest: dict[str, Any]) -> None:
-    """A run of the default recipe keeps its token vectors. What follows them was made for other pools, and is redone."""
+    """A run of the default recipe keeps its token vectors. Its later stages read other pools, and are redone."""
     if "token_vectors" in manifest["config"]:
         moves = {
             "sketch": "token_vectors",

@@ -96,7 +96,7 @@ build.build_index([Entity(f"c{n}", {"name": (f"City {n}",)}) for n in range(30)]
 
 
 def test_a_killed_build_keeps_the_old_index_and_resumes(folder, lexical_model, tmp_path, monkeypatch):
-    lexical_model.save(tmp_path / "model", backbone_retriever=True)
+    lexical_model.save(tmp_path / "model")
     assert subprocess.run([sys.executable, "-c", KILLED_BUILD, folder, tmp_path / "model"]).returncode == -9
     assert Linker.load(folder, model=lexical_model).link("Town 7").entity == "t7"
     cities = [Entity(f"c{number}", {"name": (f"City {number}",)}) for number in range(30)]

@@ -61,7 +61,7 @@ def counted(monkeypatch, owner, name):
 
 def test_a_value_that_repeats_is_linked_once(example_linker, monkeypatch):
     calls = counted(monkeypatch, Pipeline, "link")
-    rows = (Document(n, text, (Span(0, len(text)),)) for n, text in enumerate(["Okonta", "Ironbark"] * 6000))
+    rows = (Document(n, text, (Span(0, len(text)),)) for n, text in enumerate(["Okonta", "Ironbark Mining"] * 6000))
     assert [links[0].entity for _, links in example_linker.link_documents(rows)] == ["012", "015"] * 6000
     assert [len(mentions) for _, mentions, *_ in calls] == [2]
 

@@ -60,7 +60,7 @@ def fitted(
     order = np.concatenate([rng.permutation(usable) for _ in range(needed // len(usable) + 1)])
     batches = _Batches(examples, order[:needed].reshape(config.steps, -1))
     network, loop = RankerNetwork.of(start), LoopConfig(seed=seed, checkpoint_every=2000)
-    check = validate and (lambda trained: validate(trained.ranker()))
+    check = (lambda trained: validate(trained.ranker())) if validate else None
     train(network, _loss, batches, config.optimizer, loop, validate=check, workdir=workdir, stage="ranker")
     return network.ranker()
 

@@ -1,4 +1,4 @@
-"""The default model's recipe: train the token vectors, pose linking tasks on the source KBs, and fit the ranker to them."""
+"""The default model's recipe: train token vectors, pose linking tasks on the source KBs, and fit the ranker."""
 
 import dataclasses
 import functools
