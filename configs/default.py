@@ -8,6 +8,7 @@ from ml_collections import ConfigDict
 
 from configs.common import as_config_dict
 from kbel_jax.config import MINILM, LinkingConfig, RetrieverConfig, TextConfig
+from kbel_jax.training.ranker.fit import FitConfig
 from kbel_jax.training.ranker.recipe import DefaultConfig, Folders
 from kbel_jax.training.ranker.tasks import SourceConfig, VariantConfig
 
@@ -17,6 +18,10 @@ def _variant(size: int, real: int, generated: int, copies: int) -> VariantConfig
 
 
 _TINY = VariantConfig(size=60, generated=120, pieces=40)
+_PLAIN = (  # Sources that give labelled mentions, and no tasks of a kind of their own.
+    *("psytar_symptoms", "biotope_habitats", "craft_so", "autofj_names", "dblp_scholar"),
+    *("spider_schemas", "ferc_eia_plants", "chicago_childcare", "bible_people"),
+)
 
 SOURCES = (
     SourceConfig(
@@ -71,6 +76,7 @@ SOURCES = (
             _TINY,
         ),
     ),
+    *(SourceConfig(name=name, real=1000, variants=(_variant(2000, 500, 300, 1),)) for name in _PLAIN),
 )
 
 
@@ -87,9 +93,11 @@ def get_config() -> ConfigDict:
         DefaultConfig(
             folders=Folders(data="data"),
             retriever=retriever,
-            linking=LinkingConfig(candidates=16, lexical=True),
+            linking=LinkingConfig(candidates=20, lexical=True),
             sources=SOURCES,
-            members=4,
+            width=32,
+            members=3,
+            fit=FitConfig(steps=9000),
             nil_bias=-0.3,
             missed=0.2,
             glossaries=(_variant(1500, 0, 400, 6), _variant(9000, 0, 600, 3), _variant(90, 0, 25, 8)),

@@ -84,10 +84,23 @@ def paired(first: np.ndarray, second: np.ndarray) -> np.ndarray:
     return first.astype(np.int64, copy=False) << 32 | second.astype(np.int64, copy=False)
 
 
+def distinct(numbers: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """As `np.unique` with its inverse, for a flat array of numbers that are not negative, in half the time."""
+    place_bits = len(numbers).bit_length()
+    if int(numbers.max(initial=0)).bit_length() + place_bits > 63:
+        return np.unique(numbers, return_inverse=True)
+    keys = np.sort(numbers.astype(np.int64, copy=False) << place_bits | np.arange(len(numbers)))
+    ordered, is_new, places = keys >> place_bits, np.ones(len(keys), bool), np.empty(len(keys), np.int64)
+    np.not_equal(ordered[1:], ordered[:-1], out=is_new[1:])
+    places[keys & (1 << place_bits) - 1] = is_new.cumsum() - 1
+    return ordered[is_new], places
+
+
 def distinct_pairs(first: np.ndarray, second: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Both halves of each distinct pair, in order, and the place among them of each pair given."""
-    pairs, places = np.unique(paired(first, second), return_inverse=True)
-    return pairs >> 32, pairs & 0xFFFFFFFF, places
+    bits = int(second.max(initial=0)).bit_length()
+    pairs, places = distinct(first.astype(np.int64, copy=False) << bits | second.astype(np.int64, copy=False))
+    return pairs >> bits, pairs & (1 << bits) - 1, places
 
 
 class PairSet:
@@ -269,14 +282,18 @@ class Texts(Ragged):
         return cls(np.frombuffer(b"".join(encoded), np.uint8), starts_of(list(map(len, encoded))))
 
     def take(self, rows: np.ndarray) -> list[str]:
-        view = self.values.data
-        bounds = zip(self.starts[rows].tolist(), self.starts[rows + 1].tolist(), strict=True)
-        return [str(view[start:end], "utf-8") for start, end in bounds]
+        # All are decoded at once, with a byte between them that UTF-8 never has.
+        lengths = self.lengths(rows) + 1
+        joined = np.full(lengths.sum(), 0xFF, np.uint8)
+        if len(self.values):
+            self.values.take(runs(self.starts[rows], lengths)[1], out=joined, mode="clip")
+            joined[lengths.cumsum() - 1] = 0xFF
+        return joined.tobytes().decode(errors="surrogateescape").split("\udcff")[:-1]
 
     def strings(self, rows: np.ndarray) -> np.ndarray:
         """An array of the shape of `rows`. A row that comes again is not decoded again."""
-        distinct, places = np.unique(rows, return_inverse=True)
-        return objects(self.take(distinct))[places]
+        decoded, places = distinct(rows.ravel())
+        return objects(self.take(decoded))[places].reshape(rows.shape)
 
     def __iter__(self) -> Iterator[str]:
         for start in range(0, len(self), 4096):

@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from kbel_jax.arrays import Arrays, Groups, Hits, Ragged, find, starts_of
+from kbel_jax.arrays import Arrays, Groups, Hits, Ragged, distinct, find, starts_of
 
 _SMALL_KB = 20  # Added to the row count, so that in a tiny KB a word held by every row still counts.
 
@@ -42,7 +42,7 @@ class Postings(Arrays):
         asked = asked.take(
             order[(ranks == 0) | (seen <= (budget if isinstance(budget, int) else budget[asked.queries]))]
         )
-        terms, places = np.unique(asked.items, return_inverse=True)
+        terms, places = distinct(asked.items)
         weights = Ragged(places, starts_of(np.bincount(asked.queries))).matrix(asked.scores.astype("f4"), len(terms))
         held = self.rows.select(terms)
         factors = weigh(held.values) if weigh else np.ones(len(held.values), np.float32)
@@ -57,22 +57,22 @@ class PostingsBuilder:
 
     def add(self, keys: np.ndarray, rows: Ragged) -> np.ndarray:
         """Appends rows that list places in `keys`. A row keeps the first of equal keys, and says where those were."""
-        distinct, places = np.unique(keys, return_inverse=True)
+        unique, places = np.unique(keys, return_inverse=True)
         terms, owners = places[rows.values], rows.groups.owners
         # One sort of packed numbers brings each term's entries together, in the order given.
         order = np.sort(terms << 32 | np.arange(len(terms))) & 0xFFFFFFFF
         is_new = np.ones(len(terms), bool)
         is_new[order[1:]] = (np.diff(terms[order]) != 0) | (np.diff(owners[order]) != 0)
         (kept,) = is_new.nonzero()
-        is_used = np.bincount(terms, minlength=len(distinct)) > 0
-        self._chunks.append((distinct[is_used], (is_used.cumsum() - 1).astype(np.int32)[terms[kept]]))
+        is_used = np.bincount(terms, minlength=len(unique)) > 0
+        self._chunks.append((unique[is_used], (is_used.cumsum() - 1).astype(np.int32)[terms[kept]]))
         self._lengths.append(np.bincount(owners[kept], minlength=len(rows)))
         return kept
 
     def finish(self) -> Postings:
-        keys = np.sort(np.concatenate([distinct for distinct, _ in self._chunks]))
+        keys = np.sort(np.concatenate([unique for unique, _ in self._chunks]))
         keys = keys[np.append([True], keys[1:] != keys[:-1])[: len(keys)]]
-        values = [keys.searchsorted(distinct).astype(np.int32)[places] for distinct, places in self._chunks]
+        values = [keys.searchsorted(unique).astype(np.int32)[places] for unique, places in self._chunks]
         self._chunks.clear()
         terms = Ragged(np.concatenate(values), starts_of(np.concatenate(self._lengths)))
         rows = terms.transposed(len(keys))

@@ -11,7 +11,7 @@ from kbel_jax.records import Link, Mention
 from kbel_jax.retrieval.documents import Documents
 
 _WINDOW, WINDOW_CHARACTERS = 4096, 4_000_000  # The mentions that are in memory together, and their documents' text.
-_BATCH, _LEAST_BATCH = 256, 16
+_BATCH, _LEAST_BATCH = 512, 32
 _REMEMBERED_CANDIDATES, _REMEMBERED_TEXT = 1 << 20, 300  # In all; and characters of a text whose links are kept.
 
 _Job = tuple[Sequence[Mention], Documents | None]

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from kbel_jax.arrays import objects, paired
+from kbel_jax.arrays import paired
 from kbel_jax.detection.detect import Detection
 from kbel_jax.index.index import Index
 from kbel_jax.linking.composition import pool_size, retriever_of, scorer_of
@@ -51,9 +51,8 @@ class Pipeline:
         present, is_nil = rows != EMPTY, nil > scores[:, 0]
         probabilities = np.zeros(rows.shape)
         probabilities[:, : scores.shape[1]] = _probabilities(scores[:, : rows.shape[1]])
-        distinct, places = np.unique(rows[present], return_inverse=True)
-        ids = objects(self.index.entities.ids.take(distinct))[places]
-        names = objects(self.index.names.texts.take(self.index.names.shown(distinct)))[places]
+        ids = self.index.entities.ids.strings(rows[present])
+        names = self.index.names.texts.strings(self.index.names.shown(rows[present]))
         listed = tuple(map(Candidate, ids.tolist(), names.tolist(), probabilities[present].tolist()))
         ends, counts = present.sum(1).cumsum(), present.sum(1)
         entities = np.where(is_nil, None, ids[ends - counts])

@@ -11,7 +11,7 @@ from typing import Self
 import numpy as np
 import safetensors.numpy
 
-from kbel_jax.arrays import Ragged, numbered_rows, starts_of
+from kbel_jax.arrays import Ragged, distinct, numbered_rows, starts_of
 from kbel_jax.inputs.tokenizer import Tokenizer
 from kbel_jax.storage import replacing_file
 
@@ -58,7 +58,7 @@ class TokenVectors:
         chunks, of_text = numbered_rows(map(str.split, texts))
         spelled = self.tokenizer.encode(chunks)
         ids = np.fromiter(itertools.chain.from_iterable(spelled), np.int64)
-        used, places = np.unique(ids, return_inverse=True)
+        used, places = distinct(ids)
         tokens = Ragged(places, starts_of(list(map(len, spelled)))).joined(of_text)
         counts = tokens.matrix(self.scales[used][tokens.values], len(used))
         table = self.codes[used].astype(np.float32)

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from kbel_jax.arrays import PairSet, Ragged, numbered_rows, paired, starts_of
+from kbel_jax.arrays import Groups, PairSet, Ragged, distinct_pairs, numbered_rows, starts_of
 from kbel_jax.index.index import Index
 from kbel_jax.index.postings import Postings
 from kbel_jax.index.records import LONGEST_VALUE
@@ -52,9 +52,8 @@ class Occurrences:
         self.marked = ~is_lower[words.groups.owners[self.starts]]  # Capitalised, or a number: more likely a value.
 
         documents = Ragged(words.values, self.word_starts).groups.owners[self.starts]
-        first = np.unique(paired(documents, self.terms), return_index=True)[1]
-        self.distinct = PairSet(documents[first], self.terms[first])  # Of a text and a term.
-        self.distinct_rarity = self.rarity[first]
+        documents, terms, places = distinct_pairs(documents, self.terms)
+        self.distinct, self.distinct_rarity = PairSet(documents, terms), Groups(places, len(terms)).max(self.rarity)
 
     @functools.cached_property
     def _chunk_bounds(self) -> np.ndarray:

@@ -6,7 +6,7 @@ import numpy as np
 from rapidfuzz import fuzz, process
 from rapidfuzz.distance import LCSseq
 
-from kbel_jax.arrays import Groups, PairSet, Ragged, find, objects, padded, paired, starts_of
+from kbel_jax.arrays import Groups, PairSet, Ragged, distinct, find, objects, padded, paired, starts_of
 from kbel_jax.retrieval.batch import Batch
 from kbel_jax.scoring.alignment import Alignment
 
@@ -77,7 +77,7 @@ class NamePairs:
     def their_codes(self) -> tuple[Groups, np.ndarray, np.ndarray]:
         """The same for the name's codes, where the phrase has any, and only wholly or not at all."""
         (coded,) = np.array(list(map(bool, self.phrases.codes)))[self.phrase].nonzero()
-        names, places = np.unique(self.names[coded], return_inverse=True)
+        names, places = distinct(self.names[coded])
         owners, codes = _listed(list(map(str.split, self.search.codes.take(names)))).gather(places)
         is_held = np.fromiter(map(str.__contains__, self.our_letters[coded[owners]], codes), bool, len(codes))
         return Groups(coded[owners], len(self)), code_size(codes), is_held

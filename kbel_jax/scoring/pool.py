@@ -24,8 +24,8 @@ class CandidateNames:
         self.similarities[places] = similarities.ravel()
         # Mentions that are worded alike share their comparisons with a name.
         phrases, written, wording = distinct_pairs(batch.phrase, batch.written_phrase)
-        wordings, distinct, self.pair = distinct_pairs(wording[self.mentions.owners], self.names)
-        self.pairs = NamePairs(batch, phrases[wordings], written[wordings], distinct)
+        wordings, compared, self.pair = distinct_pairs(wording[self.mentions.owners], self.names)
+        self.pairs = NamePairs(batch, phrases[wordings], written[wordings], compared)
 
 
 class Pool:
