@@ -96,7 +96,7 @@ def rows(workdir: Path, data: Path, steps: int) -> Iterator[list[str]]:
     for name in parts:
         ranker, note = fitted(everything.take(origin != name)), ""
         if name in sources:
-            own = sources[name].validation(config.validation_mentions)
+            own = sources[name].validation()
             note = " to ".join(f"{100 * in_kb_accuracy(one, own):.1f}" for one in (whole, ranker))
         yield row(f"Without `{name}`", ranker, note=note)
 

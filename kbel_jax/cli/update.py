@@ -26,8 +26,8 @@ def run(args: argparse.Namespace) -> None:
 
     linker = Linker.load(args.index, model=args.model)
     changes = linker.update(args.upsert, args.delete, **arguments.kb_options(args))
-    size, encoded = arguments.counted(len(linker), "entity", "entities"), arguments.counted(changes.encoded, "vector")
-    log.info("%s: %s; encoded %s", args.index, size, encoded)
+    encoded = f"; encoded {arguments.counted(changes.encoded, 'vector')}" if linker.model.retriever else ""
+    log.info("%s: %s%s", args.index, arguments.counted(len(linker), "entity", "entities"), encoded)
     for kind in ("added", "changed", "unchanged", "deleted"):
         if ids := getattr(changes, kind):
             listed = ", ".join(f'"{key}"' for key in ids[:_LISTED]) + ", ..." * (len(ids) > _LISTED)

@@ -29,7 +29,7 @@ class Changes:
     changed: tuple[str, ...]
     unchanged: tuple[str, ...]  # Upserted, but the index had them so already.
     deleted: tuple[str, ...]
-    encoded: int  # Vectors that had to be computed.
+    encoded: int  # Vectors that a transformer had to compute.
 
 
 def update_index(

@@ -39,7 +39,7 @@ class Run:
         self._top_k, self.window = top_k, min(_WINDOW, _REMEMBERED_CANDIDATES // 4 // top_k)
         self._pipeline: Pipeline | None = None
         self._links: dict[Mention, Link] = {}
-        self._long: dict[str, Documents] = {}  # The last window's documents that fill batches of their own.
+        self._long: dict[str, Documents] = {}  # The last window's documents that have batches of their own.
 
     def link(self, pipeline: Pipeline, mentions: Sequence[Mention]) -> list[Link]:
         if pipeline is not self._pipeline:  # The index has been updated.
@@ -62,7 +62,7 @@ class Run:
         self._long = {
             text: self._long.get(text) or Documents([text], index, tokenizer)
             for text, own in by_text.items()
-            if len(own) > _BATCH or text in self._long
+            if len(own) > self.window // 16 or text in self._long
         }
         # Like wordings share their work within a batch, so they are brought together as far as documents allow.
         short = sorted((own for text, own in by_text.items() if text not in self._long), key=lambda own: own[0].surface)

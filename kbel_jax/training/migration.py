@@ -8,7 +8,7 @@ from typing import Any
 
 from kbel_jax.models import migration, token_vectors
 
-_GONE = ("sketch_above", "sketched")  # They chose between two encoders of names, where there is now one.
+_GONE = ("sketch_above", "sketched", "validation_mentions")
 
 
 def _current_settings(settings: Any) -> Any:

@@ -89,7 +89,7 @@ def test_refused(refused, case):
     refused(*case)
 
 
-@pytest.mark.parametrize("pattern", ["manifest.json", "data-*/entities.jsonl", "data-*/vectors.*.f16"])
+@pytest.mark.parametrize("pattern", ["manifest.json", "data-*/entities.jsonl", "data-*/clusters.vectors.npy"])
 def test_a_damaged_index(refused, workspace, pattern):
     (path,) = (workspace / "index").glob(pattern)
     path.write_bytes(path.read_bytes()[:-40])
@@ -102,7 +102,7 @@ def test_an_unreachable_model_hub(refused, workspace, monkeypatch):
 
     monkeypatch.setattr("huggingface_hub.snapshot_download", unreachable)
     manifest = json.loads((DEFAULT / "manifest.json").read_bytes())
-    manifest["retriever"]["config"]["backbone"], manifest["retriever"]["bert"] = "made-up/backbone", None
+    manifest["retriever"] = {"config": {"backbone": "made-up/backbone"}, "bert": None, "separators": []}
     (workspace / "model").mkdir()
     (workspace / "model" / "manifest.json").write_text(json.dumps(manifest))
     refused("link notes.txt --kb companies.csv --model model", "made-up/backbone", "not known", "connection")

@@ -3,6 +3,7 @@ import random
 import pytest
 
 from kbel_jax import Entity, KbelError
+from kbel_jax.index.names import NameTable
 from kbel_jax.inputs.names import Naming, infer_naming
 
 
@@ -50,7 +51,11 @@ def test_given_and_family_names_are_joined():
 
 def test_a_qualifier_gives_a_second_name_and_respellings_give_none():
     entity = Entity("1", {"name": ("Paris (Texas)",), "aka": ("PARIS", "Lamar")})
-    assert [name for name, _ in Naming((("name",), ("aka",))).searchable(entity)] == ["Paris (Texas)", "Paris", "Lamar"]
+    assert list(NameTable.build([entity], Naming((("name",), ("aka",))))[0].texts) == [
+        "Paris (Texas)",
+        "Paris",
+        "Lamar",
+    ]
 
 
 def test_an_entity_without_a_name_goes_by_its_id():

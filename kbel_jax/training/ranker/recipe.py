@@ -57,7 +57,6 @@ class DefaultConfig:
     nil_bias: float = 0.0  # As in `RankerConfig`.
     missed: float = 0.0
     fit: FitConfig = FitConfig()
-    validation_mentions: int = 500  # Of each source.
 
 
 class Job:
@@ -112,9 +111,7 @@ class Job:
         config = self._config
         training = joined([part for source in self.examples.values() for part in source.training()])
         held_out = {
-            name: source.validation(config.validation_mentions)
-            for name, source in self.examples.items()
-            if isinstance(source, SourceExamples)
+            name: source.validation() for name, source in self.examples.items() if isinstance(source, SourceExamples)
         }
         log.info("%d examples, %.0f%% of them NIL", training.size, 100 * training.targets[:, -1].mean())
 

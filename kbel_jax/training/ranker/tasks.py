@@ -28,6 +28,7 @@ from kbel_jax.training.ranker.glossary import make_glossary
 from kbel_jax.training.ranker.variants import Task, make_variant, thinned
 
 _REPEATS = 3
+_VALIDATION = 500  # Mentions of each source.
 _DELETED = (0.05, 0.15, 0.3)  # Shares of the answers, taken in turn: a user's KB may lack few or many.
 
 log = logging.getLogger(__name__)
@@ -167,8 +168,8 @@ class SourceExamples(_Kept):
         yield from self._generated("catalogue", self._catalogue, self._source.catalogues)
         yield from self._generated("directory", self._directory, self._source.directories)
 
-    def validation(self, count: int) -> Examples:
+    def validation(self) -> Examples:
         def make(rng: random.Random) -> Examples:
-            return self._collected(self._index, thinned(self._labelled("dev"), _REPEATS, count, rng))
+            return self._collected(self._index, thinned(self._labelled("dev"), _REPEATS, _VALIDATION, rng))
 
         return self._kept("dev", make)

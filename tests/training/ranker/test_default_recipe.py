@@ -1,12 +1,14 @@
+import dataclasses
 import gzip
 import json
 import random
+import shutil
 import string
 
 import pytest
 
-from kbel_jax import Linker
-from kbel_jax.config import LinkingConfig
+from kbel_jax import Linker, storage
+from kbel_jax.config import LinkingConfig, RetrieverConfig
 from kbel_jax.models.bundle import Model
 from kbel_jax.training.export import export
 from kbel_jax.training.ranker import recipe
@@ -18,6 +20,8 @@ from kbel_jax.training.ranker.tasks import SourceConfig, VariantConfig
 from kbel_jax.training.ranker.token_vectors import TokenVectorsConfig, is_reserved
 from kbel_jax.training.ranker.variants import Task
 from kbel_jax.training.ranker.wordnet import read_wordnet
+from kbel_jax.training.workdir import claimed
+from tests.toys import STORED
 
 WORDS = ["".join(random.Random(seed).choices(string.ascii_lowercase, k=7)) for seed in range(900)]
 PROPER = [word.title() for word in WORDS[600:]]
@@ -99,3 +103,21 @@ def test_the_recipe_trains_a_model_that_links_a_new_kb(wordnet, lexical_model, t
         model=Model.load(tmp_path / "model"),
     )
     assert [link.candidates[0].id for link in linker.link_all(["birch lodge", "Hazel"])] == ["Birch", "Hazel"]
+
+
+def test_a_run_of_format_version_2_keeps_its_token_vectors(tmp_path):
+    config = recipe.DefaultConfig(
+        folders=recipe.Folders(data=""), retriever=RetrieverConfig(), linking=LinkingConfig(), sources=()
+    )
+    former = dataclasses.asdict(config) | {"validation_mentions": 500}
+    former["sketch"], former["linking"]["sketch_above"] = former.pop("token_vectors"), 40_000
+    storage.write_manifest(tmp_path, "workdir", 2, {"config": former, "stages": {}})
+    shutil.copytree(STORED / "tuned", tmp_path / "model")
+    shutil.copytree(STORED / "tuned", tmp_path / "sketch")
+    (tmp_path / "ranker" / "checkpoints" / "2000").mkdir(parents=True)
+    export(tmp_path, tmp_path / "exported")
+    assert Model.load(tmp_path / "exported").ranker.config == Model.load(STORED / "tuned").ranker.config
+    with claimed(tmp_path, config):
+        kept = (tmp_path / "token_vectors" / "token_vectors.safetensors").read_bytes()
+    assert kept == (STORED / "tuned" / "sketch.safetensors").read_bytes()
+    assert [path.name for path in sorted(tmp_path.glob("[mr]*/"))] == ["model.version-2", "ranker.version-2"]
