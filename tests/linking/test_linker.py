@@ -7,7 +7,6 @@ import pandas as pd
 import pytest
 
 from kbel_jax import Document, Linker, Mention, Span
-from kbel_jax.config import LinkingConfig
 from kbel_jax.inputs.tokens import pair
 from kbel_jax.readers.corpus import read_corpus
 from tests.toys import EXAMPLES
@@ -140,7 +139,7 @@ def test_the_papers_preset_ranks_by_the_cross_encoder_alone(paper_model):
 
 
 def test_a_cascade_cross_encodes_only_the_best_few_of_mentions_in_doubt(example_linker, paper_model):
-    settings = LinkingConfig(candidates=64, lexical=True, rerank_depth=3, rerank_below=0.9)
+    settings = dataclasses.replace(example_linker.model.linking, rerank_depth=3, rerank_below=0.9)
     model = dataclasses.replace(example_linker.model, reranker=paper_model.reranker, linking=settings)
     cascade = Linker(example_linker.index, model)
     assert cascade.link("Okonta Pharmaceuticals") == example_linker.link("Okonta Pharmaceuticals")

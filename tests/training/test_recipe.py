@@ -6,7 +6,7 @@ import pytest
 
 from kbel_jax.errors import KbelError
 from kbel_jax.models.bundle import Model
-from kbel_jax.models.weights import digest_of, weights_of
+from kbel_jax.models.weights import digest_of, weights_of, weights_of
 from kbel_jax.training.checkpoints import read_progress, read_weights
 from kbel_jax.training.export import export, trained_model
 from kbel_jax.training.loop import checkpoint_folder
@@ -41,7 +41,9 @@ def test_stages_run_one_at_a_time_and_hard_negatives_add_a_round(toy, tmp_path):
     assert found["retriever", 10] == losses(toy.workdir)["retriever", 10]
     model = trained_model(tmp_path)
     assert model.reranker is None
-    assert digest_of(model.retriever.network) != digest_of(Model.load(toy.model).retriever.network)
+    assert digest_of(weights_of(model.retriever.network)) != digest_of(
+        weights_of(Model.load(toy.model).retriever.network)
+    )
 
 
 def test_a_changed_config_is_refused_with_the_difference(toy, finished):
