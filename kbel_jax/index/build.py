@@ -8,17 +8,16 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
-
 from kbel_jax import parallel
 from kbel_jax.errors import KbelError
 from kbel_jax.index import folder as layout
 from kbel_jax.index.approximate import build_shards
-from kbel_jax.index.index import CLUSTERS, WORD_VECTORS, Index, name_clusters, word_vectors
+from kbel_jax.index.index import Index
 from kbel_jax.index.names import NameSearch, NameTable
 from kbel_jax.index.records import RecordSearch
 from kbel_jax.index.steps import Steps
 from kbel_jax.index.store import EntityStore
+from kbel_jax.index.sums import Meanings, name_clusters
 from kbel_jax.index.vectors import open_vectors, write_vectors
 from kbel_jax.inputs.entities import Schema, by_frequency
 from kbel_jax.inputs.names import Naming, infer_naming
@@ -137,13 +136,13 @@ class _Build:
         RecordSearch.build(records, sample, self._schema, self.naming, self._names(), names).save(self.data / "records")
 
     def write_token_vectors(self) -> None:
-        """The sums of token vectors: for the words that features compare, and for names unless a retriever has them."""
+        """The sums of token vectors: for features, and for names unless a retriever has them."""
         if vectors := self._model.token_vectors:
             if self._model.needs_lexical:
-                words = word_vectors(NameSearch.load(self.data / "spelling").vocabulary.spellings, vectors)
-                np.save(self.data / WORD_VECTORS, words, allow_pickle=False)
+                names = NameSearch.load(self.data / "spelling")
+                Meanings.build(names, self.store, vectors).save(self.data / "meanings")
             if not self._model.retriever:
-                name_clusters(self._names(), vectors).save(self.data / CLUSTERS)
+                name_clusters(self._names(), vectors).save(self.data / "clusters")
 
     def _token_chunks(self, retriever: "RetrieverStage", share: slice) -> Iterator[list[Tokens]]:
         unit = retriever.network.config.unit

@@ -2,26 +2,23 @@
 
 import dataclasses
 import os
-from collections.abc import Iterable
 from pathlib import Path
 from typing import Any, Protocol, Self
 
 import numpy as np
 
-from kbel_jax.arrays import Hits, load_array
+from kbel_jax.arrays import Hits
 from kbel_jax.errors import KbelError
 from kbel_jax.index import folder as layout
 from kbel_jax.index.clusters import ClusterSearch
 from kbel_jax.index.names import NameSearch, NameTable
 from kbel_jax.index.records import RecordSearch
 from kbel_jax.index.store import EntityStore
+from kbel_jax.index.sums import Meanings, name_clusters
 from kbel_jax.index.vectors import open_vectors
 from kbel_jax.inputs.entities import Schema, by_frequency
 from kbel_jax.inputs.names import Naming
 from kbel_jax.models.bundle import Model
-from kbel_jax.models.token_vectors import TokenVectors
-
-CLUSTERS, WORD_VECTORS = "clusters", "word_vectors.npy"
 
 
 class VectorSearch(Protocol):
@@ -46,17 +43,7 @@ class VectorSearch(Protocol):
 class Lexical:
     names: NameSearch
     records: RecordSearch
-    word_vectors: np.ndarray  # Beside `names.vocabulary`.
-
-
-def word_vectors(words: Iterable[str], vectors: TokenVectors | None) -> np.ndarray:
-    """Without token vectors, no word is like another in meaning."""
-    listed = list(words)
-    return vectors.encode_phrases(listed) if vectors else np.zeros((len(listed), 1), np.int8)
-
-
-def name_clusters(names: NameTable, vectors: TokenVectors) -> ClusterSearch:
-    return ClusterSearch.build(vectors.encode_phrases(list(names.texts)))
+    meanings: Meanings
 
 
 def another_model(folder: Path) -> KbelError:
@@ -110,13 +97,13 @@ class Index:
         if manifest["retriever"] != (retriever and retriever.fingerprint) or model.needs_lexical > manifest["lexical"]:
             raise another_model(folder)
         data = layout.verified_data(folder, manifest)
-        names, lexical = NameTable.load(data / "names"), None
+        entities, names, lexical = EntityStore(data), NameTable.load(data / "names"), None
         # Sums of token vectors take seconds, so an index serves a model with other token vectors too.
         has_sums = vectors is not None and manifest["token_vectors"] == vectors.fingerprint
         if manifest["lexical"]:
             search = NameSearch.load(data / "spelling")
-            words = load_array(data / WORD_VECTORS) if has_sums else word_vectors(search.vocabulary.spellings, vectors)
-            lexical = Lexical(search, RecordSearch.load(data / "records"), words)
+            meanings = Meanings.load(data / "meanings") if has_sums else Meanings.build(search, entities, vectors)
+            lexical = Lexical(search, RecordSearch.load(data / "records"), meanings)
         dense: VectorSearch
         if retriever:
             from kbel_jax.index.dense import DenseSearch  # It imports JAX.
@@ -124,5 +111,5 @@ class Index:
             dense = DenseSearch.open(open_vectors(data, retriever), data, manifest["scann"])
         else:
             assert vectors
-            dense = ClusterSearch.load(data / CLUSTERS) if has_sums else name_clusters(names, vectors)
-        return cls(folder, manifest, EntityStore(data), names, dense, lexical)
+            dense = ClusterSearch.load(data / "clusters") if has_sums else name_clusters(names, vectors)
+        return cls(folder, manifest, entities, names, dense, lexical)

@@ -15,6 +15,8 @@ from kbel_jax.retrieval.documents import Documents
 from kbel_jax.retrieval.phrases import Phrases
 from kbel_jax.text.abbreviations import expand
 
+_REACH = 150  # Characters.
+
 
 class Batch:
     def __init__(
@@ -59,6 +61,14 @@ class Batch:
     @property
     def written_phrase(self) -> np.ndarray:
         return self._wordings[1][len(self) :]
+
+    @property
+    def surroundings(self) -> list[str]:
+        """The text on both sides of each mention."""
+        return [
+            f"{one.text[max(0, one.start - _REACH) : one.start]} {one.text[one.end : one.end + _REACH]}"
+            for one in self.mentions
+        ]
 
     @functools.cached_property
     def contexts(self) -> Contexts:

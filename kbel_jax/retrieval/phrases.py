@@ -7,7 +7,8 @@ import re
 import numpy as np
 
 from kbel_jax.arrays import Groups, Hits, Ragged, distinct_pairs, numbered_rows, objects, starts_of
-from kbel_jax.index.index import Lexical, word_vectors
+from kbel_jax.index.index import Lexical
+from kbel_jax.index.sums import sums_of
 from kbel_jax.index.vocabulary import Vocabulary
 from kbel_jax.models.bundle import Model
 from kbel_jax.retrieval.documents import run_rarity
@@ -107,4 +108,4 @@ class Phrases:
     @functools.cached_property
     def word_vectors(self) -> np.ndarray:
         """Beside `vocabulary`."""
-        return word_vectors(self.spellings, self._model.token_vectors)
+        return sums_of(self.spellings, self._model.token_vectors)

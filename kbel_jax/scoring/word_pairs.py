@@ -72,7 +72,7 @@ class WordPairs:
         """From 0 to 1, by token vectors, which tell a synonym ("inherited", "hereditary") from a conflict."""
         phrases = self._phrases
         ours = phrases.word_vectors[phrases.words.values].astype(np.float32)
-        theirs = self._lexical.word_vectors[self._words]
+        theirs = self._lexical.meanings.words[self._words]
         entries = self._phrase.searchsorted(np.arange(len(phrases) + 1))
         bounds = (itertools.pairwise(starts.tolist()) for starts in (entries, phrases.words.starts))
         products = [

@@ -11,6 +11,7 @@ from kbel_jax import KbelError, Linker, Mention
 from kbel_jax.models.bundle import Model
 from kbel_jax.models.labels import Label, Labels
 from kbel_jax.models.ranker import RankerConfig
+from kbel_jax.models.token_vectors import UNIT
 from kbel_jax.retrieval.batch import Batch
 from kbel_jax.retrieval.by_name import ByName
 from kbel_jax.retrieval.priors import Priors
@@ -22,6 +23,7 @@ from tests.toys import STORED
 
 TASK, PINNED = (json.loads((STORED / name).read_text()) for name in ("features.json", "features.pinned.json"))
 OF_NAMES, OF_ENTITIES = evidence.OF_PAIRS | evidence.OF_NAMES, evidence.OF_ENTITIES | evidence.OF_MENTIONS
+LATER = ("record_similarity", "context_similarity")  # Added since that release.
 # Vectors are rounded to int8 now.
 TOLERANCES = dict.fromkeys([*evidence.features_of(meaning), "similarity", "similarity_gap"], 0.02)
 TOLERANCES["similarity_best"] = 0.06
@@ -40,10 +42,10 @@ def pool():
     rows = np.vectorize(linker.index.entities.row)(PINNED["ids"])
     names = np.vectorize(list(linker.index.names.texts).index)(PINNED["names"])
     candidates = Candidates(rows, names, dense.similarities(dense.encode(batch), rows, names))
-    yield Pool(batch, candidates, Priors(labels, linker.index))
+    return Pool(batch, candidates, Priors(labels, linker.index))
 
 
-@pytest.mark.parametrize("feature", [*OF_NAMES, *OF_ENTITIES])
+@pytest.mark.parametrize("feature", PINNED["values"])
 def test_a_feature_has_its_pinned_values(pool, feature):
     names, entities = ((feature,), ()) if feature in OF_NAMES else ((), (feature,))
     found = evidence.gather_evidence(pool, RankerConfig(name_features=names, entity_features=entities))
@@ -56,8 +58,16 @@ def test_every_feature_says_what_it_means_in_a_line():
     assert {len(function.__doc__.splitlines()) for function in (OF_NAMES | OF_ENTITIES).values()} == {1}
 
 
-def test_no_feature_of_the_release_has_gone():
-    assert PINNED["values"].keys() <= (OF_NAMES | OF_ENTITIES).keys()
+def test_the_record_is_compared_with_the_mention_and_with_its_surroundings(pool):
+    mention, record = "Ashford", "town 1200 Norland Ashford (Norland)"
+    around = "The ferry left , Norland, and sailed for a long while on to Quenn."
+    vectors = pool.batch.model.token_vectors.encode_phrases([mention, around, record]) / UNIT
+    found = evidence.gather_evidence(pool, RankerConfig(name_features=(), entity_features=LATER)).entities
+    assert found[8, PINNED["ids"][8].index("t2")] == pytest.approx(vectors[:2] @ vectors[2] * [1, 2], abs=1e-3)
+
+
+def test_every_feature_is_pinned():
+    assert {*PINNED["values"], *LATER} == (OF_NAMES | OF_ENTITIES).keys()
 
 
 def test_a_feature_from_a_later_release_is_named(pool):

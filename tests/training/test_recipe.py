@@ -6,7 +6,7 @@ import pytest
 
 from kbel_jax.errors import KbelError
 from kbel_jax.models.bundle import Model
-from kbel_jax.models.weights import digest_of, weights_of, weights_of
+from kbel_jax.models.weights import digest_of, weights_of
 from kbel_jax.training.checkpoints import read_progress, read_weights
 from kbel_jax.training.export import export, trained_model
 from kbel_jax.training.loop import checkpoint_folder

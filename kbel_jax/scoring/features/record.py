@@ -3,8 +3,25 @@
 import numpy as np
 
 from kbel_jax.arrays import Groups
+from kbel_jax.index.sums import sums_of
+from kbel_jax.models.token_vectors import UNIT
 from kbel_jax.retrieval.contexts import closeness
 from kbel_jax.scoring.pool import Pool
+
+
+def _cosines(pool: Pool, texts: list[str]) -> np.ndarray:
+    ours = sums_of(texts, pool.batch.model.token_vectors)[pool.mentions].astype(np.float32)
+    return np.einsum("kd,kd->k", ours, pool.batch.lexical.meanings.records[pool.rows].astype(np.float32)) / UNIT**2
+
+
+def record_similarity(pool: Pool) -> np.ndarray:
+    """The cosine of the mention's token vectors and the whole record's."""
+    return _cosines(pool, pool.batch.expanded)
+
+
+def context_similarity(pool: Pool) -> np.ndarray:
+    """The same for the text around the mention."""
+    return 2 * _cosines(pool, pool.batch.surroundings)
 
 
 def record_share(pool: Pool) -> np.ndarray:

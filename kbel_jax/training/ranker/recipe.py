@@ -2,6 +2,7 @@
 
 import dataclasses
 import functools
+import itertools
 import logging
 import random
 import statistics
@@ -19,6 +20,7 @@ from kbel_jax.models.bundle import Model
 from kbel_jax.models.ranker import Ranker, RankerConfig
 from kbel_jax.models.stages import RetrieverStage
 from kbel_jax.models.token_vectors import FILE, TokenVectors
+from kbel_jax.readers.corpus import read_corpus
 from kbel_jax.readers.kb import read_kb
 from kbel_jax.records import Entity
 from kbel_jax.training.ranker.examples import general_features, joined
@@ -32,6 +34,7 @@ from kbel_jax.training.workdir import claimed
 STAGES = ("token_vectors", "examples", "ranker")
 MODEL = "model"  # The folder, in the workdir, of the finished model.
 _SYNONYMS = 8  # Of one entity, for the token vectors.
+_PROSE = 2000  # Stretches of each source's text, likewise.
 
 log = logging.getLogger(__name__)
 
@@ -82,6 +85,14 @@ class Job:
                 naming = naming_of(entities, by_frequency(count_attributes(entities)), None, source.name)
                 yield from (naming.written(entity)[:_SYNONYMS] for entity in entities if not is_reserved(entity.id))
 
+    def _prose(self) -> Iterator[str]:
+        """Stretches of 4 to 24 words from each source's training text."""
+        rng = random.Random(self._config.seed)
+        for source in self._config.sources:
+            documents = read_corpus(source.file(self._config.folders.data, "train"))
+            pieces = [" ".join(p) for one in documents for p in itertools.batched(one.text.split(), rng.randint(4, 24))]
+            yield from rng.sample(pieces, min(len(pieces), _PROSE))
+
     @functools.cached_property
     def model(self) -> Model:
         """With its token vectors, and no ranker yet."""
@@ -89,7 +100,9 @@ class Job:
         retriever = RetrieverStage.from_backbone(config.retriever)
         if not (folder / FILE).exists():
             groups = [group for texts in self._synonym_groups() if len(group := list(dict.fromkeys(texts))) > 1]
-            train_token_vectors(groups, retriever, config.token_vectors, self._workdir, config.seed).save(folder / FILE)
+            train_token_vectors(
+                groups, list(self._prose()), retriever, config.token_vectors, self._workdir, config.seed
+            ).save(folder / FILE)
         vectors = TokenVectors.load(folder / FILE, retriever.tokenizer)
         return Model(token_vectors=vectors, backbone=retriever.network.config, linking=config.linking)
 
