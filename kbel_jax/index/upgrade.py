@@ -1,9 +1,11 @@
 """Opening an index of an earlier format, which is built again from its own entities, once."""
 
+import contextlib
 import dataclasses
 import errno
 import logging
 import os
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -15,8 +17,6 @@ from kbel_jax.index.store import EntityStore
 from kbel_jax.inputs.names import Naming
 from kbel_jax.models.bundle import Model
 from kbel_jax.models.migration import DEFAULT_RETRIEVER
-
-_READ_ONLY = (errno.EACCES, errno.EPERM, errno.EROFS)
 
 log = logging.getLogger(__name__)
 
@@ -30,22 +30,25 @@ def open_index(folder: str | os.PathLike[str], model: Model) -> Index:
     # Another model's build would throw away vectors that may have taken hours.
     if manifest.get("retriever") != (model.retriever.fingerprint if model.retriever else DEFAULT_RETRIEVER):
         raise another_model(folder)
-    try:
+    with _unless_read_only():
         return _rebuilt(folder, folder, model, {})
-    except OSError as error:
-        if error.errno not in _READ_ONLY:
-            raise
     # With a `path`, the cache lets the copy go once the original has.
-    about = {"path": str(folder.resolve()), "upgraded": manifest["data"]}
+    about, index = {"path": str(folder.resolve()), "upgraded": manifest["data"]}, None
+    with _unless_read_only():
+        cached = storage.cache_folder("indexes") / f"upgraded-{Path(manifest['data']).name}"
+        index = _rebuilt(folder, cached, model, about)
+    return dataclasses.replace(
+        index or _rebuilt(folder, storage.Scratch().kept().folder, model, about), original=folder
+    )
+
+
+@contextlib.contextmanager
+def _unless_read_only() -> Iterator[None]:
     try:
-        index = _rebuilt(
-            folder, storage.cache_folder("indexes") / f"upgraded-{Path(manifest['data']).name}", model, about
-        )
+        yield
     except OSError as error:
-        if error.errno not in _READ_ONLY:
+        if error.errno not in (errno.EACCES, errno.EPERM, errno.EROFS):
             raise
-        index = _rebuilt(folder, storage.Scratch().kept().folder, model, about)
-    return dataclasses.replace(index, original=folder)
 
 
 def _rebuilt(folder: Path, target: Path, model: Model, about: dict[str, Any]) -> Index:

@@ -29,7 +29,8 @@ class Tokenizer:
 
     def encode(self, texts: Sequence[str]) -> list[list[int]]:
         """Ids without [CLS] or [SEP]."""
-        return [encoding.ids for encoding in self._backend.encode_batch_fast(list(texts), add_special_tokens=False)]
+        whole = [text if text.isascii() else text.encode(errors="replace").decode() for text in texts]  # No surrogates.
+        return [encoding.ids for encoding in self._backend.encode_batch_fast(whole, add_special_tokens=False)]
 
     def heads(self, texts: Sequence[str], limit: int) -> list[list[int]]:
         """The first `limit` tokens of each text."""

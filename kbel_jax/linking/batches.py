@@ -8,25 +8,26 @@ from kbel_jax import parallel
 from kbel_jax.linking.output import check_top_k
 from kbel_jax.linking.pipeline import Pipeline
 from kbel_jax.records import Link, Mention
+from kbel_jax.retrieval.dense import NAMESAKES
 from kbel_jax.retrieval.documents import Documents
 
 _WINDOW, WINDOW_CHARACTERS = 4096, 4_000_000  # The mentions that are in memory together, and their documents' text.
-_BATCH, _LEAST_BATCH = 512, 32
+_BATCH, _LEAST_BATCH, _BATCH_NAMESAKES = 512, 32, 128_000
 _REMEMBERED_CANDIDATES, _REMEMBERED_TEXT = 1 << 20, 300  # In all; and characters of a text whose links are kept.
 
 _Job = tuple[Sequence[Mention], Documents | None]
 
 
 def windows(mentions: Iterable[Mention], size: int) -> Iterator[list[Mention]]:
-    window: list[Mention] = []
-    characters = 0
+    window, texts, characters = list[Mention](), set[str](), 0
     for mention in mentions:
-        characters += len(mention.text) if not window or mention.text is not window[-1].text else 0
+        characters += 0 if mention.text in texts else len(mention.text)
         window.append(mention)
+        texts.add(mention.text)
         # A long document does not end a window by itself, or each of its mentions would get one.
         if len(window) == size or characters - len(mention.text) >= WINDOW_CHARACTERS:
             yield window
-            window, characters = [], 0
+            window, texts, characters = [], set(), 0
     if window:
         yield window
 
@@ -46,7 +47,7 @@ class Run:
             self._pipeline, self._links, self._long = pipeline, {}, {}
         links = {mention: self._links.get(mention) for mention in mentions}
         batches = self._batches(pipeline, [mention for mention, link in links.items() if link is None])
-        results = parallel.each(lambda job: pipeline.link(job[0], self._top_k, job[1]), batches, parallel.cores())
+        results = parallel.each(lambda job: pipeline.link(job[0], self._top_k, job[1]), batches, pipeline.threads)
         for (batch, _), linked in zip(batches, results, strict=True):
             links.update(zip(batch, linked, strict=True))
         if (len(self._links) + len(links)) * self._top_k > _REMEMBERED_CANDIDATES:
@@ -68,10 +69,11 @@ class Run:
         short = sorted((own for text, own in by_text.items() if text not in self._long), key=lambda own: own[0].surface)
         groups: list[tuple[list[Mention], Documents | None]] = [(list(itertools.chain.from_iterable(short)), None)]
         groups += [(sorted(by_text[text], key=lambda m: m.surface), read) for text, read in self._long.items()]
-        return [(batch, read) for own, read in groups for batch in itertools.batched(own, _even_size(len(own)))]
+        return [(batch, read) for own, read in groups for batch in _even_batches(own, pipeline)]
 
 
-def _even_size(mentions: int) -> int:
-    """Each core gets as many batches as the others."""
-    batches = parallel.cores() * max(1, math.ceil(mentions / _BATCH / parallel.cores()))
-    return max(_LEAST_BATCH, math.ceil(mentions / batches))
+def _even_batches(mentions: Sequence[Mention], pipeline: Pipeline) -> Iterator[Sequence[Mention]]:
+    """Each thread gets as many as the others. They are smaller where one name can bring very many entities."""
+    size = max(_LEAST_BATCH, min(_BATCH, _BATCH_NAMESAKES // min(pipeline.most_namesakes, NAMESAKES)))
+    batches = pipeline.threads * max(1, math.ceil(len(mentions) / size / pipeline.threads))
+    return itertools.batched(mentions, max(_LEAST_BATCH, math.ceil(len(mentions) / batches)))

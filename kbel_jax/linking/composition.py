@@ -1,5 +1,6 @@
 """A model's parts as one retriever and one scorer. Nothing after this asks what kind of model it is."""
 
+from kbel_jax import parallel
 from kbel_jax.index.index import Index
 from kbel_jax.models.bundle import Model
 from kbel_jax.retrieval.by_name import ByName
@@ -34,6 +35,11 @@ def scorer_of(model: Model, priors: Priors) -> Scorer:
         first, second = Similarity(COSINE_SCALE if is_cosine else 1.0), CrossEncoder
     settings = model.linking
     return second(first, model.reranker, settings.rerank_depth, settings.rerank_below) if model.reranker else first
+
+
+def threads_for(model: Model) -> int:
+    """A transformer uses every core, or an accelerator, by itself."""
+    return 1 if model.retriever or model.reranker else parallel.cores()
 
 
 def pool_size(model: Model) -> int:

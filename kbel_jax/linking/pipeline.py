@@ -8,7 +8,7 @@ import numpy as np
 from kbel_jax.arrays import paired
 from kbel_jax.detection.detect import Detection
 from kbel_jax.index.index import Index
-from kbel_jax.linking.composition import pool_size, retriever_of, scorer_of
+from kbel_jax.linking.composition import pool_size, retriever_of, scorer_of, threads_for
 from kbel_jax.linking.output import MOST_CANDIDATES, TOP_K
 from kbel_jax.models.bundle import Model
 from kbel_jax.models.labels import Labels
@@ -27,6 +27,14 @@ class Pipeline:
         self.index, self.model, self.scope = index, model, Scope.of(index, conditions)
         self.priors, self.pool_size = Priors(model.labels or Labels(), index), pool_size(model)
         self.retriever, self.scorer = retriever_of(model, index, self.scope, self.priors), scorer_of(model, self.priors)
+
+    @property
+    def threads(self) -> int:
+        return threads_for(self.model)
+
+    @functools.cached_property
+    def most_namesakes(self) -> int:
+        return int(np.diff(self.scope.owners.starts).max())
 
     @functools.cached_property
     def detection(self) -> Detection:

@@ -11,7 +11,7 @@ from kbel_jax.retrieval.batch import Batch
 from kbel_jax.retrieval.protocol import EMPTY, Candidates
 from kbel_jax.retrieval.scope import Scope
 
-_NAMESAKES = 2000  # Owners of one name that context may choose among.
+NAMESAKES = 2000  # Owners of one name that context may choose among.
 
 
 class Found(NamedTuple):
@@ -26,7 +26,7 @@ class Found(NamedTuple):
 def owners_of(names: Hits, scope: Scope, count: int) -> Found:
     """`names` are best first. A query's first two give all their namesakes, and each of the others up to `count`."""
     ranks = np.arange(len(names.queries)) - names.queries.searchsorted(names.queries)
-    which, rows = scope.owners.gather(names.items, np.where(ranks < 2, max(_NAMESAKES, count), count))
+    which, rows = scope.owners.gather(names.items, np.where(ranks < 2, max(NAMESAKES, count), count))
     return Found(names.queries[which], rows, names.items[which], names.scores[which])
 
 

@@ -71,17 +71,17 @@ class Fusion:
         meant = self._priors.meanings.of(self._priors.asked(batch)[1]).best(_REMEMBERED)
         return meant if self._scope.rows is None else meant.take(self._scope.rows[meant.items])
 
+    def _context_budgets(self, batch: Batch, best: Hits) -> np.ndarray:
+        namesakes = Groups(best.queries, len(batch.phrases)).max(self._scope.owners.lengths(best.items))
+        return np.where(namesakes[batch.phrase] > _NAMESAKES, _NAMESAKES_BUDGET, _CONTEXT_BUDGET)
+
     def retrieve(self, batch: Batch, size: int) -> Candidates:
         scope, names, count = self._scope, batch.index.names, size // 2 + 1
         queries, prominence = self._dense.encode(batch), batch.lexical.records.prominence
         whole = lexical.spelled_whole(batch, scope, count)
         searches = whole, *lexical.spelled_alike(batch, scope, count)
         found = [*(self._of_mentions(batch, hits, size) for hits in searches), self._dense.nearest(queries, count)]
-
-        best = whole.best(1)
-        namesakes = Groups(best.queries, len(batch.phrases)).max(scope.owners.lengths(best.items))[batch.phrase]
-        budgets = np.where(namesakes > _NAMESAKES, _NAMESAKES_BUDGET, _CONTEXT_BUDGET)
-        context = lexical.holding_context(batch, scope, budgets)
+        context = lexical.holding_context(batch, scope, self._context_budgets(batch, whole.best(1)))
         said = lexical.holding_phrase(batch, scope)
         said = said._replace(scores=said.scores + 0.3 * prominence[said.items]).best(2 * count).of(batch.phrase)
         nearby, remembered = context.best(count // 4 + 1), self._remembered(batch)

@@ -18,7 +18,7 @@ _TOKEN = regex.compile(
     r"\x1b\[[\d;]{0,20}m(*SKIP)(*FAIL)"  # A log's colour codes touch the words that they colour.
     rf"|(?P<unspaced>(?:{UNSPACED_LETTER})+)"
     r"|(?:\p{L}\.){1,8}\p{L}(?![\p{L}\p{N}])\.?"
-    rf"|(?:(?i:(?=[\d.]|\w+ty\W)(?:{QUANTITY}))|(?<![\p{{L}}\d.)\]])\.(?=\p{{L}})|{_LETTER_OR_DIGIT}){_REST}|&",
+    rf"|(?:(?i:(?=[\d.]|\w{{3,5}}ty\W)(?:{QUANTITY}))|(?<![\p{{L}}\d.)\]])\.(?=\p{{L}})|{_LETTER_OR_DIGIT}){_REST}|&",
     regex.V1,
 )
 _POSSESSIVE = re.compile(r"['’][sS]")

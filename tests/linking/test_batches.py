@@ -28,7 +28,7 @@ def catalogue(default_model):
     return linker, mentions, [linker.link(mention) for mention in mentions]
 
 
-@pytest.mark.parametrize(("cores", "size"), [(1, 256), (2, 256), (5, 17)])
+@pytest.mark.parametrize(("cores", "size"), [(1, 256), (2, 256), (5, 33)])
 def test_batches_neighbours_and_cores_change_no_digit(catalogue, monkeypatch, cores, size):
     linker, mentions, alone = catalogue
     monkeypatch.setattr(parallel, "cores", lambda: cores)

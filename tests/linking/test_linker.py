@@ -74,6 +74,10 @@ def test_context_chooses_among_more_namesakes_than_a_pool_holds(default_model):
     assert [link.candidates[0].id for link in linker.link_all(asked)] == [row["id"] for row in rows[::57]]
 
 
+def test_half_a_character_in_the_context_does_no_harm(example_linker):
+    assert example_linker.link(Mention("Okonta \ud83d", 0, 6)).entity == "012"
+
+
 def test_ties_break_alike_for_any_row_order(default_model):
     rows = [{"id": f"s{number}", "name": "Springfield" if number % 2 else f"Town {number}"} for number in range(200)]
     orders = [random.Random(seed).sample(rows, len(rows)) for seed in range(3)]
