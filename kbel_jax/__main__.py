@@ -1,3 +1,3 @@
-from kbel_jax.cli.main import main
+from kbel_jax.cli.main import program
 
-raise SystemExit(main())
+raise SystemExit(program())

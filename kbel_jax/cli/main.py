@@ -1,6 +1,7 @@
 """Parses the command line, and turns bad input into one message and exit status 2."""
 
 import argparse
+import gc
 import importlib.metadata
 import io
 import logging
@@ -41,6 +42,16 @@ def _parser() -> argparse.ArgumentParser:
 def main(argv: Sequence[str] | None = None) -> int:
     args = _parser().parse_args(argv)
     return run_command(lambda: args.run(args), quiet=args.quiet)
+
+
+def program() -> int:
+    """`main`, in a process that is kbel's alone."""
+    # Imports and links make many objects and almost no cycles, so the collector is mostly a cost, also at exit.
+    gc.set_threshold(200_000)
+    try:
+        return main()
+    finally:
+        gc.freeze()
 
 
 def run_command(command: Callable[[], object], *, quiet: bool) -> int:

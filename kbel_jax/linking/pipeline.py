@@ -2,11 +2,11 @@
 
 import functools
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from kbel_jax.arrays import paired
-from kbel_jax.detection.detect import Detection
 from kbel_jax.index.index import Index
 from kbel_jax.linking.composition import pool_size, retriever_of, scorer_of, threads_for
 from kbel_jax.linking.output import MOST_CANDIDATES, TOP_K
@@ -18,6 +18,9 @@ from kbel_jax.retrieval.documents import Documents
 from kbel_jax.retrieval.priors import Priors
 from kbel_jax.retrieval.protocol import EMPTY, Candidates
 from kbel_jax.retrieval.scope import Conditions, Scope
+
+if TYPE_CHECKING:
+    from kbel_jax.detection.detect import Detection
 
 
 class Pipeline:
@@ -37,7 +40,9 @@ class Pipeline:
         return int(np.diff(self.scope.owners.starts).max())
 
     @functools.cached_property
-    def detection(self) -> Detection:
+    def detection(self) -> "Detection":
+        from kbel_jax.detection.detect import Detection  # Its patterns take time to compile.
+
         return Detection(self.index, self.model.encoder.tokenizer)
 
     def retrieve(self, batch: Batch) -> Candidates:

@@ -13,9 +13,9 @@ from pathlib import Path
 
 import filelock
 import msgspec
-from tqdm import tqdm
 
 from kbel_jax.errors import KbelError
+from kbel_jax.progress import with_bar
 from kbel_jax.readers.kb.wikidata import claims, dump
 from kbel_jax.readers.sources import Source
 from kbel_jax.storage import cache_folder, replacing_file
@@ -115,7 +115,7 @@ def _key(entity_id: str) -> int | None:
 def _fill(database: sqlite3.Connection, source: Source) -> None:
     database.executescript(_SCHEMA)
     skipped = Counter[str]()
-    for line, item in tqdm(dump.items(source), "Reading Wikidata", unit=" entities", disable=None, delay=2):
+    for line, item in with_bar(dump.items(source), "Reading Wikidata", unit=" entities", delay=2):
         if (label := item.label) and (key := _key(item.id)):
             database.execute("INSERT OR REPLACE INTO labels VALUES (?, ?)", (key, label))
         try:
