@@ -27,7 +27,7 @@ from kbel_jax.training.ranker.examples import Examples, collect_examples, joined
 from kbel_jax.training.ranker.fit import in_kb_accuracy
 from kbel_jax.training.ranker.network import untrained
 from kbel_jax.training.ranker.recipe import DefaultConfig, Job
-from kbel_jax.training.ranker.tasks import SourceExamples
+from kbel_jax.training.ranker.sources import SourceExamples
 from kbel_jax.training.ranker.variants import thinned
 from kbel_jax.training.workdir import read_manifest
 

@@ -10,7 +10,7 @@ from configs.common import as_config_dict
 from kbel_jax.config import MINILM, LinkingConfig, RetrieverConfig, TextConfig
 from kbel_jax.training.ranker.fit import FitConfig
 from kbel_jax.training.ranker.recipe import DefaultConfig, Folders
-from kbel_jax.training.ranker.tasks import SourceConfig, VariantConfig
+from kbel_jax.training.ranker.sources import SourceConfig, VariantConfig
 
 
 def _variant(size: int, real: int, generated: int, copies: int) -> VariantConfig:
@@ -21,6 +21,7 @@ _TINY = VariantConfig(size=60, generated=120, pieces=40)
 _PLAIN = (  # Sources that give labelled mentions, and no tasks of a kind of their own.
     *("psytar_symptoms", "biotope_habitats", "craft_so", "autofj_names", "dblp_scholar"),
     *("spider_schemas", "ferc_eia_plants", "chicago_childcare", "bible_people"),
+    *("mitford_journal", "schnitzler_bahr", "semcor_nouns", "bangladesh_unions"),
 )
 
 SOURCES = (

@@ -2,11 +2,8 @@
 
 import dataclasses
 import functools
-import itertools
 import logging
-import random
 import statistics
-from collections.abc import Iterator
 from pathlib import Path
 
 import jax
@@ -14,27 +11,23 @@ import jax
 from kbel_jax import storage
 from kbel_jax.config import LinkingConfig, RetrieverConfig
 from kbel_jax.errors import KbelError
-from kbel_jax.index.build import naming_of
-from kbel_jax.inputs.entities import by_frequency, count_attributes
 from kbel_jax.models.bundle import Model
 from kbel_jax.models.ranker import Ranker, RankerConfig
 from kbel_jax.models.stages import RetrieverStage
 from kbel_jax.models.token_vectors import FILE, TokenVectors
-from kbel_jax.readers.corpus import read_corpus
-from kbel_jax.readers.kb import read_kb
 from kbel_jax.records import Entity
 from kbel_jax.training.ranker.examples import general_features, joined
 from kbel_jax.training.ranker.fit import FitConfig, fitted, in_kb_accuracy
+from kbel_jax.training.ranker.lessons import KeptExamples
 from kbel_jax.training.ranker.network import untrained
-from kbel_jax.training.ranker.tasks import GlossaryExamples, SourceConfig, SourceExamples, VariantConfig
-from kbel_jax.training.ranker.token_vectors import TokenVectorsConfig, is_reserved, train_token_vectors
+from kbel_jax.training.ranker.paraphrases import paraphrases, prose
+from kbel_jax.training.ranker.sources import DataSet, Source, SourceConfig, VariantConfig, WordNet
+from kbel_jax.training.ranker.token_vectors import TokenVectorsConfig, train_token_vectors
 from kbel_jax.training.ranker.wordnet import read_wordnet
 from kbel_jax.training.workdir import claimed
 
 STAGES = ("token_vectors", "examples", "ranker")
 MODEL = "model"  # The folder, in the workdir, of the finished model.
-_SYNONYMS = 8  # Of one entity, for the token vectors.
-_PROSE = 2000  # Stretches of each source's text, likewise.
 
 log = logging.getLogger(__name__)
 
@@ -70,39 +63,16 @@ class Job:
     def _wordnet(self) -> list[Entity]:
         return read_wordnet(Path(self._config.folders.wordnet))
 
-    def _synonym_groups(self) -> Iterator[list[str]]:
-        for entity in self._wordnet:
-            if not is_reserved(entity.id):
-                cells = entity.attributes
-                yield [
-                    *cells["name"],
-                    *(v for a in ("synonyms", "definition", "related") for v in cells.get(a, ())[:4]),
-                ]
-        for source in self._config.sources:
-            if source.synonyms:
-                entities = list(read_kb(source.file(self._config.folders.data, "kb")))
-                random.Random(self._config.seed).shuffle(entities)
-                naming = naming_of(entities, by_frequency(count_attributes(entities)), None, source.name)
-                yield from (naming.written(entity)[:_SYNONYMS] for entity in entities if not is_reserved(entity.id))
-
-    def _prose(self) -> Iterator[str]:
-        """Stretches of 4 to 24 words from each source's training text."""
-        rng = random.Random(self._config.seed)
-        for source in self._config.sources:
-            documents = read_corpus(source.file(self._config.folders.data, "train"))
-            pieces = [" ".join(p) for one in documents for p in itertools.batched(one.text.split(), rng.randint(4, 24))]
-            yield from rng.sample(pieces, min(len(pieces), _PROSE))
-
     @functools.cached_property
     def model(self) -> Model:
         """With its token vectors, and no ranker yet."""
         config, folder = self._config, self._workdir / "token_vectors"
         retriever = RetrieverStage.from_backbone(config.retriever)
         if not (folder / FILE).exists():
-            groups = [group for texts in self._synonym_groups() if len(group := list(dict.fromkeys(texts))) > 1]
-            train_token_vectors(
-                groups, list(self._prose()), retriever, config.token_vectors, self._workdir, config.seed
-            ).save(folder / FILE)
+            texts = config.sources, config.folders.data, config.seed
+            groups, running = paraphrases(self._wordnet, *texts), list(prose(*texts))
+            vectors = train_token_vectors(groups, running, retriever, config.token_vectors, self._workdir, config.seed)
+            vectors.save(folder / FILE)
         vectors = TokenVectors.load(folder / FILE, retriever.tokenizer)
         return Model(token_vectors=vectors, backbone=retriever.network.config, linking=config.linking)
 
@@ -112,20 +82,19 @@ class Job:
         return dataclasses.replace(general_features(), width=self._config.width)
 
     @functools.cached_property
-    def examples(self) -> dict[str, SourceExamples | GlossaryExamples]:
-        config = self._config
-        shared = self.model, self.features, self._workdir / "examples", config.seed
-        made: dict[str, SourceExamples | GlossaryExamples] = {
-            source.name: SourceExamples(source, config.folders.data, *shared) for source in config.sources
-        }
-        return made | {"wordnet": GlossaryExamples(config.glossaries, lambda: self._wordnet, *shared)}
+    def sources(self) -> list[Source]:
+        config, folder = self._config, self._workdir / "examples"
+        data_sets = [DataSet(source, config.folders.data, self.model, folder, config.seed) for source in config.sources]
+        return [*data_sets, WordNet(config.glossaries, lambda: self._wordnet, config.seed)]
+
+    @functools.cached_property
+    def examples(self) -> KeptExamples:
+        return KeptExamples(self.model, self.features, self._workdir / "examples")
 
     def finish(self) -> None:
         config = self._config
-        training = joined([part for source in self.examples.values() for part in source.training()])
-        held_out = {
-            name: source.validation() for name, source in self.examples.items() if isinstance(source, SourceExamples)
-        }
+        training = joined(list(self.examples.training(self.sources)))
+        held_out = {one.name: self.examples.validation(one) for one in self.sources if isinstance(one, DataSet)}
         log.info("%d examples, %.0f%% of them NIL", training.size, 100 * training.targets[:, -1].mean())
 
         def validate(ranker: Ranker) -> dict[str, float]:
@@ -150,7 +119,7 @@ def run(config: DefaultConfig, workdir: Path, stage: str | None = None) -> None:
         job = Job(config, workdir)
         log.info("the token vectors are trained, with the fingerprint %s", job.model.encoder.fingerprint)
         if stage == "examples":
-            log.info("%d examples", sum(part.size for source in job.examples.values() for part in source.training()))
+            log.info("%d examples", sum(part.size for part in job.examples.training(job.sources)))
         elif stage != "token_vectors":
             job.finish()
 

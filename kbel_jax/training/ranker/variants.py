@@ -9,6 +9,8 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 
 from kbel_jax.index.index import Index
+from kbel_jax.linking.linker import Linker
+from kbel_jax.models.bundle import Model
 from kbel_jax.records import Document, Entity
 from kbel_jax.training.ranker.mentions import MentionWriter
 from kbel_jax.training.ranker.token_vectors import is_reserved
@@ -21,6 +23,12 @@ class Task:
     entities: list[Entity]
     documents: list[Document]
     name_columns: list[str] | None = None
+    index: Index | None = None  # A KB that has an index already lists no `entities`.
+
+    def linker(self, model: Model) -> Linker:
+        if self.index:
+            return Linker(self.index, model)
+        return Linker.from_kb(self.entities, model=model, name_columns=self.name_columns)
 
     def without(self, share: float, rng: random.Random) -> "Task":
         """Deletes a share of the right answers from the KB, which makes their mentions NIL."""

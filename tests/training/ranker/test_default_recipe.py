@@ -16,7 +16,7 @@ from kbel_jax.training.ranker.catalogue import make_catalogue
 from kbel_jax.training.ranker.directory import make_directory
 from kbel_jax.training.ranker.fit import FitConfig
 from kbel_jax.training.ranker.glossary import make_glossary
-from kbel_jax.training.ranker.tasks import SourceConfig, VariantConfig
+from kbel_jax.training.ranker.sources import SourceConfig, VariantConfig
 from kbel_jax.training.ranker.token_vectors import TokenVectorsConfig, is_reserved
 from kbel_jax.training.ranker.variants import Task
 from kbel_jax.training.ranker.wordnet import read_wordnet

@@ -1,0 +1,160 @@
+"""The sources of the linking tasks that the default model learns from: data sets, and WordNet."""
+
+import abc
+import dataclasses
+import functools
+import random
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
+
+from kbel_jax import storage
+from kbel_jax.evaluation.labels import checked_labels
+from kbel_jax.index.build import build_index
+from kbel_jax.index.index import Index
+from kbel_jax.index.upgrade import open_index
+from kbel_jax.models.bundle import Model
+from kbel_jax.readers.corpus import read_corpus
+from kbel_jax.readers.kb import read_kb
+from kbel_jax.records import Document, Entity
+from kbel_jax.training.ranker.catalogue import make_catalogue
+from kbel_jax.training.ranker.directory import make_directory
+from kbel_jax.training.ranker.glossary import make_glossary
+from kbel_jax.training.ranker.variants import Task, make_variant, thinned
+
+_REPEATS = 3
+_VALIDATION = 500  # Mentions of each source.
+_DELETED = (0.05, 0.15, 0.3)  # Shares of the answers, taken in turn: a user's KB may lack few or many.
+
+
+@dataclasses.dataclass(frozen=True, kw_only=True)
+class VariantConfig:
+    size: int  # Entities.
+    real: int = 0  # Labelled mentions from the source's corpus.
+    generated: int = 0
+    copies: int = 1
+    pieces: int = 0  # Cut it into this many tiny KBs instead.
+
+
+@dataclasses.dataclass(frozen=True, kw_only=True)
+class SourceConfig:
+    name: str
+    real: int  # Labelled mentions linked to the KB as it is.
+    synonyms: bool = False  # Whether its synonyms train the token vectors.
+    variants: tuple[VariantConfig, ...] = ()
+    catalogues: tuple[VariantConfig, ...] = ()  # Made-up catalogues, spelled with the words of this corpus.
+    directories: tuple[VariantConfig, ...] = ()  # Made-up directories, likewise.
+
+    def file(self, data: str, part: str) -> Path:
+        return Path(data, self.name, f"{part}.jsonl.gz")
+
+
+Make = Callable[[VariantConfig, random.Random], Task]
+
+
+Lesson = Callable[[random.Random], Iterator[Task]]
+
+
+def _made(make: Make, config: VariantConfig, first: int, rng: random.Random) -> Iterator[Task]:
+    if config.pieces:
+        whole = make(config, rng)
+        return (whole.piece(rng) for _ in range(config.pieces))
+    shares = (_DELETED[(first + copy) % len(_DELETED)] for copy in range(config.copies))
+    return (make(config, rng).without(share, rng) for share in shares)
+
+
+def _lessons(kind: str, make: Make, configs: Sequence[VariantConfig]) -> dict[str, Lesson]:
+    return {f"{kind}-{n}": functools.partial(_made, make, config, n + 1) for n, config in enumerate(configs)}
+
+
+class Source(abc.ABC):
+    """Its tasks come in named lessons, each with a seed of its own, so that a run can resume at any of them."""
+
+    def __init__(self, name: str, seed: int) -> None:
+        self.name, self._seed = name, seed
+
+    @property
+    @abc.abstractmethod
+    def lessons(self) -> dict[str, Lesson]: ...
+
+    def _rng(self, lesson: str, draw: int = 0) -> random.Random:
+        return random.Random(f"{self._seed + draw} {self.name} {lesson}")
+
+    def lesson(self, name: str, draw: int = 0) -> Iterator[Task]:
+        """Each `draw` gives other tasks."""
+        return self.lessons[name](self._rng(name, draw))
+
+    def tasks(self, draw: int = 0) -> Iterator[tuple[str, Task]]:
+        return ((name, task) for name in self.lessons for task in self.lesson(name, draw))
+
+
+class WordNet(Source):
+    def __init__(self, glossaries: Sequence[VariantConfig], synsets: Callable[[], list[Entity]], seed: int) -> None:
+        super().__init__("wordnet", seed)
+        self._glossaries, self._synsets = glossaries, synsets
+
+    def _glossary(self, config: VariantConfig, rng: random.Random) -> Task:
+        return make_glossary(self._synsets(), config.size, config.generated, rng)
+
+    @property
+    def lessons(self) -> dict[str, Lesson]:
+        return _lessons("glossary", self._glossary, self._glossaries)
+
+
+class DataSet(Source):
+    def __init__(self, source: SourceConfig, data: str, model: Model, folder: Path, seed: int) -> None:
+        """Its index is kept under `folder`."""
+        super().__init__(source.name, seed)
+        self._source, self._data, self._model, self._folder = source, data, model, folder / source.name
+
+    @functools.cached_property
+    def _index(self) -> Index:
+        folder = self._folder / "whole.index"
+        if not storage.holds(folder, "index"):
+            build_index(read_kb(self._source.file(self._data, "kb")), folder, self._model)
+        return open_index(folder, self._model)
+
+    def _labelled(self, part: str) -> list[Document]:
+        return list(checked_labels(read_corpus(self._source.file(self._data, part)), self._index.entities))
+
+    @functools.cached_property
+    def _documents(self) -> list[Document]:
+        return self._labelled("train")
+
+    @functools.cached_property
+    def _prose(self) -> list[str]:
+        return [word for document in self._documents for word in document.text.split()]
+
+    def _variant(self, config: VariantConfig, rng: random.Random) -> Task:
+        real = thinned(self._documents, _REPEATS, config.real, rng)
+        return make_variant(self._index, real, self._prose, config.size, config.generated, rng)
+
+    def _directory(self, config: VariantConfig, rng: random.Random) -> Task:
+        words = Counter(word for word in self._prose if word.isalpha() and len(word) > 3)
+        common = [word for word, _ in words.most_common() if word.islower() and len(word) > 5][:3000]
+        proper = [word for word in words if word.istitle() and word.lower() not in words]
+        entities, lines = make_directory(common, proper, config.size, config.generated, rng)
+        return Task(entities, lines, ["name", "aliases"])
+
+    def _catalogue(self, config: VariantConfig, rng: random.Random) -> Task:
+        vocabulary = sorted({word.lower() for word in self._prose if word.isalpha() and len(word) > 3})
+        entities, listings = make_catalogue(vocabulary, config.size, rng)
+        return Task(entities, rng.sample(listings, config.generated), ["title"])
+
+    def labelled(self, part: str, count: int, rng: random.Random) -> Task:
+        """The KB as it is, with up to `count` of the mentions of `train` or `dev`."""
+        documents = self._documents if part == "train" else self._labelled(part)
+        return Task([], thinned(documents, _REPEATS, count, rng), index=self._index)
+
+    @property
+    def lessons(self) -> dict[str, Lesson]:
+        source = self._source
+        return {
+            "real": lambda rng: iter([self.labelled("train", source.real, rng)]),
+            **_lessons("variant", self._variant, source.variants),
+            **_lessons("catalogue", self._catalogue, source.catalogues),
+            **_lessons("directory", self._directory, source.directories),
+        }
+
+    def validation(self) -> Task:
+        return self.labelled("dev", _VALIDATION, self._rng("dev"))
