@@ -17,11 +17,21 @@ def _variant(size: int, real: int, generated: int, copies: int) -> VariantConfig
     return VariantConfig(size=size, real=real, generated=generated, copies=copies)
 
 
+def _twins(copies: int) -> tuple[VariantConfig, ...]:
+    """Lists from a few entities to a thousand, with about 1,000 mentions for each copy."""
+    return (
+        _variant(9, 0, 25, 6 * copies),
+        _variant(40, 0, 70, 6 * copies),
+        _variant(250, 0, 200, copies),
+        _variant(1000, 0, 250, copies),
+    )
+
+
 _TINY = VariantConfig(size=60, generated=120, pieces=40)
 _PLAIN = (  # Sources that give labelled mentions, and no tasks of a kind of their own.
-    *("psytar_symptoms", "biotope_habitats", "craft_so", "autofj_names", "dblp_scholar"),
+    *("psytar_symptoms", "biotope_habitats", "craft_so", "dblp_scholar"),
     *("spider_schemas", "ferc_eia_plants", "chicago_childcare", "bible_people"),
-    *("mitford_journal", "schnitzler_bahr", "semcor_nouns", "bangladesh_unions"),
+    *("mitford_journal", "schnitzler_bahr", "bangladesh_unions"),
 )
 
 SOURCES = (
@@ -29,6 +39,7 @@ SOURCES = (
         name="amazon_google",
         real=500,
         variants=(_variant(1400, 300, 400, 2), _variant(60, 20, 30, 4)),
+        catalogue_twins=_twins(3),
         catalogues=(
             _variant(1200, 0, 600, 2),
             _variant(1500, 0, 600, 1),
@@ -42,6 +53,7 @@ SOURCES = (
     SourceConfig(
         name="craft_uberon",
         real=2500,
+        twins=_twins(2),
         synonyms=True,
         variants=(
             _variant(14_000, 1200, 2500, 1),
@@ -53,6 +65,7 @@ SOURCES = (
     SourceConfig(
         name="wikidata_open",
         real=6000,
+        twins=_twins(10),
         synonyms=True,
         variants=(
             _variant(35_000, 1500, 6000, 2),
@@ -65,6 +78,7 @@ SOURCES = (
     SourceConfig(
         name="toponyms",
         real=2000,
+        twins=_twins(4),
         variants=(
             _variant(20_000, 1200, 2000, 1),
             _variant(1200, 200, 300, 2),
@@ -77,6 +91,8 @@ SOURCES = (
             _TINY,
         ),
     ),
+    SourceConfig(name="autofj_names", real=1500, variants=(_variant(2000, 500, 300, 1),), twins=_twins(4)),
+    SourceConfig(name="semcor_nouns", real=3000, variants=(_variant(3000, 1000, 0, 1),)),
     *(SourceConfig(name=name, real=1000, variants=(_variant(2000, 500, 300, 1),)) for name in _PLAIN),
 )
 
@@ -99,8 +115,7 @@ def get_config() -> ConfigDict:
             width=32,
             members=3,
             fit=FitConfig(steps=9000),
-            nil_bias=-0.3,
-            missed=0.2,
+            wordnet_twins=_twins(7),
             glossaries=(_variant(1500, 0, 400, 6), _variant(9000, 0, 600, 3), _variant(90, 0, 25, 8)),
         )
     )

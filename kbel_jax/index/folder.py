@@ -20,7 +20,7 @@ import filelock
 from kbel_jax import storage
 from kbel_jax.errors import KbelError
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 REBUILD = "Build it with `kbel index KB --out FOLDER`."
 _GENERATION = re.compile(r"data-[0-9a-f]{32}")
 _LOCK = "kbel-index.lock"

@@ -9,6 +9,7 @@ import numpy as np
 from kbel_jax.arrays import Arrays, Ragged, Texts, numbered_rows, paired, starts_of
 from kbel_jax.index.postings import Postings, PostingsBuilder
 from kbel_jax.index.synonyms import Synonyms
+from kbel_jax.index.twins import Twins
 from kbel_jax.index.vocabulary import Vocabulary
 from kbel_jax.inputs.names import Naming
 from kbel_jax.inputs.tokenizer import Tokenizer
@@ -71,6 +72,7 @@ class NameSearch(Arrays):
     acronyms: np.ndarray  # Name -> the key of its initials as a word; 0 if it has one word.
     wholes: Postings  # Of both of those, since the key of a word never meets that of a phrase.
     synonyms: Synonyms
+    twins: Twins
 
     @classmethod
     def build(cls, table: NameTable, words: Ragged, spellings: list[str], tokenizer: Tokenizer) -> Self:
@@ -103,6 +105,7 @@ class NameSearch(Arrays):
             acronyms=acronyms,
             wholes=builder.finish(),
             synonyms=Synonyms.build(table.of_entity, words, vocabulary.keys),
+            twins=Twins.build(table.owners, words, vocabulary.keys),
         )
 
     def holding(self, keys: np.ndarray, limit: int | None) -> tuple[np.ndarray, np.ndarray]:

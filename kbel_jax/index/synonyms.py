@@ -10,17 +10,13 @@ from typing import Self
 import numpy as np
 
 from kbel_jax.arrays import Arrays, Ragged, distinct_pairs, find, padded
+from kbel_jax.text.keys import mixed
 
 _NAMES, _WORDS = 24, 8  # Of each entity, and of each name.
 _RIVALS = 6  # Words compared for one gap in a name.
 _ENTITIES = 3  # A pair seen for fewer is chance.
 _CHUNK = 50_000
 _HALF = np.uint64(32)
-
-
-def _mixed(keys: np.ndarray) -> np.ndarray:
-    keys = (keys.astype(np.uint64) + np.uint64(1)) * np.uint64(0x9E3779B97F4A7C15)
-    return keys ^ (keys >> _HALF)
 
 
 def _swaps(rows: np.ndarray, names_of: Ragged, words: Ragged, keys: np.ndarray) -> np.ndarray:
@@ -30,9 +26,9 @@ def _swaps(rows: np.ndarray, names_of: Ragged, words: Ragged, keys: np.ndarray) 
     owners, names = owners[usable], names[usable]
     which, numbers = words.gather(names)
     spelled = keys[numbers]
-    bags = _mixed(owners + (1 << 40))
-    np.add.at(bags, which, _mixed(spelled))
-    gaps = bags[which] - _mixed(spelled)  # The entity, and the name's other words in any order.
+    bags = mixed(owners + (1 << 40))
+    np.add.at(bags, which, mixed(spelled))
+    gaps = bags[which] - mixed(spelled)  # The entity, and the name's other words in any order.
     order = np.lexsort((spelled, gaps))
     gaps, spelled, owners = gaps[order], spelled[order], owners[which][order].astype(np.uint64)
     found = []

@@ -1,5 +1,6 @@
 """WordPiece tokenising in which a user's text is never read as a special token."""
 
+import itertools
 from collections.abc import Sequence
 
 import numpy as np
@@ -21,6 +22,17 @@ class Tokenizer:
         self.definition = definition
         self._size = self._backend.get_vocab_size(with_added_tokens=False)
         self.cls, self.sep, self.unk = map(self._special, ("[CLS]", "[SEP]", "[UNK]"))
+
+    def extended(self, words: Sequence[str]) -> "Tokenizer":
+        """A copy that also has these words as tokens, numbered after its own."""
+        longer, vocabulary = Tokenizer(self.definition), self.vocabulary
+        vocabulary.update(zip(words, itertools.count(len(vocabulary))))
+        longer._backend.model = tokenizers.models.WordPiece(vocabulary, unk_token="[UNK]")
+        return longer
+
+    @property
+    def vocabulary(self) -> dict[str, int]:
+        return self._backend.get_vocab()
 
     def _special(self, name: str) -> int:
         if (token := self._backend.token_to_id(name)) is None:

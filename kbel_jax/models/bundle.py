@@ -3,6 +3,7 @@
 manifest.json                 format version, settings, and each stage's separator table
 retriever/ reranker/          the bi-encoder and the cross-encoder: weights/ (Orbax) and tokenizer.json
 token_vectors.safetensors     static embeddings, with their tokenizer.json
+lexicon.safetensors           word frequencies, synonyms and opposites
 ranker.safetensors            the evidence ranker
 labels.json                   the labels that a fine-tuned model remembers
 """
@@ -19,8 +20,9 @@ from kbel_jax import storage
 from kbel_jax.config import LinkingConfig, RetrieverConfig, from_dict
 from kbel_jax.errors import KbelError
 from kbel_jax.inputs.tokenizer import Tokenizer
-from kbel_jax.models import labels, migration, token_vectors
+from kbel_jax.models import labels, lexicon, migration, token_vectors
 from kbel_jax.models.labels import Labels
+from kbel_jax.models.lexicon import Lexicon
 from kbel_jax.models.ranker import Ranker, RankerConfig
 from kbel_jax.models.token_vectors import TokenVectors
 
@@ -31,7 +33,16 @@ FORMAT_VERSION = 3
 DEFAULT = Path(__file__).resolve().parents[1] / "default_model"
 _FIX = "Give --model a folder written by `kbel train` or `launch.export`."
 _RANKER, _TOKENIZER = "ranker.safetensors", "tokenizer.json"
-_PARTS = ("retriever", "reranker", _RANKER, _TOKENIZER, token_vectors.FILE, labels.FILE, migration.TOKEN_VECTORS)
+_PARTS = (
+    "retriever",
+    "reranker",
+    _RANKER,
+    _TOKENIZER,
+    token_vectors.FILE,
+    labels.FILE,
+    migration.TOKEN_VECTORS,
+    lexicon.FILE,
+)
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True, eq=False)
@@ -40,7 +51,8 @@ class Model:
 
     retriever: "RetrieverStage | None" = None
     token_vectors: TokenVectors | None = None
-    backbone: RetrieverConfig | None = None  # The bi-encoder that the token vectors were drawn from.
+    backbone: RetrieverConfig | None = None  # The bi-encoder whose tokenizer the token vectors use.
+    lexicon: Lexicon | None = None
     ranker: Ranker | None = None
     labels: Labels | None = None
     reranker: "RerankerStage | None" = None
@@ -62,6 +74,10 @@ class Model:
         return self.retriever or RetrieverStage.from_backbone(self.backbone or RetrieverConfig())
 
     @property
+    def known_words(self) -> Lexicon:
+        return self.lexicon or Lexicon()
+
+    @property
     def needs_lexical(self) -> bool:
         return self.linking.lexical or self.ranker is not None
 
@@ -71,6 +87,7 @@ class Model:
             manifest: dict[str, Any] = {
                 "linking": dataclasses.asdict(self.linking),
                 "ranker": self.ranker and dataclasses.asdict(self.ranker.config),
+                "lexicon": self.lexicon is not None,
                 "labels": self.labels and {"former": self.labels.former},
                 "token_vectors": self.token_vectors
                 and {"backbone": self.backbone and dataclasses.asdict(self.backbone)},
@@ -80,6 +97,8 @@ class Model:
             if self.token_vectors:
                 self.token_vectors.save(temporary / token_vectors.FILE)
                 (temporary / _TOKENIZER).write_text(self.token_vectors.tokenizer.definition, encoding="utf-8")
+            if self.lexicon:
+                self.lexicon.save(temporary / lexicon.FILE)
             if self.labels:
                 self.labels.save(temporary)
             if self.ranker:
@@ -128,6 +147,8 @@ def _parts(folder: Path, manifest: dict[str, Any]) -> dict[str, Any]:
         file = migration.TOKEN_VECTORS if is_former else token_vectors.FILE
         parts["token_vectors"] = TokenVectors.load(folder / file, tokenizer)
         parts["backbone"] = entry["backbone"] and from_dict(RetrieverConfig, entry["backbone"], f"{folder}: backbone")
+    if manifest.get("lexicon"):
+        parts["lexicon"] = Lexicon.load(folder / lexicon.FILE)
     if entry := manifest["ranker"]:
         config = from_dict(RankerConfig, entry, f"{folder}: ranker")
         parts["ranker"] = Ranker(config, safetensors.numpy.load_file(folder / _RANKER))

@@ -23,7 +23,10 @@ class RankerConfig:
     members: int = 1  # Networks trained side by side, whose average is steadier on an unseen KB.
     temperature: float = 1.0  # Above 1, it makes every answer less sure.
     nil_bias: float = 0.0  # Added to NIL's logit.
-    missed: float = 0.0  # When no candidate fits, the chance that the entity is in the KB all the same.
+    # When no candidate fits, the entity may be in the KB all the same. The network says how likely that is, or else
+    # `missed` is its fixed share.
+    unfound: bool = False
+    missed: float = 0.0
 
     @property
     def layers(self) -> dict[str, tuple[int, int]]:
@@ -37,7 +40,7 @@ class RankerConfig:
             "among_in": (3 * width + 1, width),
             "among_out": (width, 1),
             "nil_in": (width + 2, width),
-            "nil_out": (width, 1),
+            "nil_out": (width, 1 + self.unfound),
         }
 
 
@@ -66,7 +69,7 @@ def log_sum_exp(x: Any, axis: int, xp: Any = np) -> Any:
 
 
 def member_scores(layers: Layers, evidence: Evidence, xp: Any) -> Any:
-    """[B, E, C + 1] log probabilities; the last place is NIL."""
+    """[B, E, C + 1] log probabilities; the last place is NIL. What they leave of 1 is for an entity outside the pool."""
 
     def linear(name: str, *inputs: Any) -> Any:
         """A layer over inputs side by side. NumPy multiplies each mention apart, and so rounds alike in any batch."""
@@ -95,15 +98,16 @@ def member_scores(layers: Layers, evidence: Evidence, xp: Any) -> Any:
     within = scores - log_sum_exp(scores, 3, xp)
     weights = xp.exp(within)
     doubt = xp.stack([weights.max(3), -(weights * within).sum(3)], -1)
-    nil = linear("nil_out", relu(linear("nil_in", weights @ among, doubt)))
-    return xp.concatenate([within - xp.logaddexp(0, nil), -xp.logaddexp(0, -nil)], -1)[:, :, 0]
+    outside = linear("nil_out", relu(linear("nil_in", weights @ among, doubt)))  # NIL, and perhaps an unfound entity.
+    total = xp.logaddexp(0, log_sum_exp(outside, 3, xp))
+    return xp.concatenate([within - total, outside[..., :1] - total], -1)[:, :, 0]
 
 
 def calibrated(logits: np.ndarray, config: RankerConfig) -> np.ndarray:
-    """[B, C + 1] log probabilities. What `missed` takes from NIL goes to no answer, so they can sum to less than 1."""
+    """[B, C + 1] log probabilities. They can sum to less than 1, since an unfound entity is no answer."""
     is_nil = np.arange(logits.shape[1]) == logits.shape[1] - 1
-    logits = (logits + is_nil * config.nil_bias) / config.temperature
-    return logits - log_sum_exp(logits, 1) + is_nil * np.log1p(-config.missed)
+    total, logits = log_sum_exp(logits, 1), (logits + is_nil * config.nil_bias) / config.temperature
+    return logits - log_sum_exp(logits, 1) + total + is_nil * np.log1p(-config.missed)
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
@@ -124,4 +128,4 @@ class Ranker:
         """[B, C + 1]: the log of the members' mean probability, calibrated."""
         blocks = (slice(start, start + _BLOCK) for start in range(0, len(evidence.present), _BLOCK))
         each = [member_scores(self._layers, Evidence(*(part[block] for part in evidence)), np) for block in blocks]
-        return calibrated(log_sum_exp(np.concatenate(each), 1)[:, 0], self.config)
+        return calibrated(log_sum_exp(np.concatenate(each), 1)[:, 0] - np.log(self.config.members), self.config)

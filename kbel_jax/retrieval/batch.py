@@ -14,6 +14,7 @@ from kbel_jax.retrieval.contexts import Contexts
 from kbel_jax.retrieval.documents import Documents
 from kbel_jax.retrieval.phrases import Phrases
 from kbel_jax.text.abbreviations import expand
+from kbel_jax.text.passages import fields_after
 
 _REACH = 150  # Characters.
 
@@ -71,6 +72,25 @@ class Batch:
         ]
 
     @functools.cached_property
+    def _sentences(self) -> list[tuple[int, int]]:
+        read = map(self.documents.sentences.__getitem__, self.document.tolist())
+        return [own.around(mention.start, mention.end) for own, mention in zip(read, self.mentions, strict=True)]
+
+    @property
+    def rest_of_sentences(self) -> list[str]:
+        pairs = zip(self.mentions, self._sentences, strict=True)
+        return [f"{one.text[start : one.start]} {one.text[one.end : end]}" for one, (start, end) in pairs]
+
+    @functools.cached_property
+    def fields(self) -> list[list[str]]:
+        return [fields_after(mention.text, mention.end) for mention in self.mentions]
+
+    @functools.cached_property
+    def fuller_names(self) -> list[tuple[list[str], bool]]:
+        read = map(self.documents.proper_names.__getitem__, self.document.tolist())
+        return [own.fuller(mention.start, mention.end) for own, mention in zip(read, self.mentions, strict=True)]
+
+    @functools.cached_property
     def contexts(self) -> Contexts:
-        bounds = np.array([(mention.start, mention.end) for mention in self.mentions])
+        bounds = np.array([(one.start, one.end, *own) for one, own in zip(self.mentions, self._sentences, strict=True)])
         return Contexts(self.documents.read, self.document, bounds, self.phrases.own_terms.of(self.phrase))

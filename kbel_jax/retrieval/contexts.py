@@ -15,8 +15,8 @@ class Contexts:
     """Arrays have an entry for each term of each mention, at the term's least `distance` in words. 0 is inside it."""
 
     def __init__(self, text: Occurrences, documents: np.ndarray, bounds: np.ndarray, own: Hits) -> None:
-        """`bounds` are the mentions' offsets, [M, 2], and `own` their own terms."""
-        first, last = text.words_before(documents[:, None].repeat(2), bounds.ravel()).reshape(-1, 2).T
+        """`bounds` are the offsets of the mentions and then of their sentences, [M, 4], and `own` their own terms."""
+        first, last, *sentence = text.words_before(documents.repeat(4), bounds.ravel()).reshape(-1, 4).T
         opening, closing = text.word_starts[documents], text.word_starts[documents + 1]
         self.word_counts = np.maximum(closing - opening - last + first, 0)  # Of each document, outside the mention.
         start = text.starts.searchsorted(np.maximum(first - NEAR, opening))
@@ -26,6 +26,7 @@ class Contexts:
         # A phrase that only overlaps the mention, such as a longer name around it, counts as next to it.
         first, last, starts, ends = first[mentions], last[mentions], text.starts[near], text.ends[near]
         distance = (np.maximum(np.maximum(first - ends, starts - last), 0) + 1) * ((starts < first) | (ends > last))
+        (inside,) = ((starts >= sentence[0][mentions]) & (ends <= sentence[1][mentions])).nonzero()
 
         mentions, terms = np.append(mentions, own.queries), np.append(text.terms[near], own.items)
         distance = np.append(distance, np.zeros_like(own.items))
@@ -34,6 +35,7 @@ class Contexts:
         self.distance = distance[closest]
         self.rarity = np.append(text.rarity[near], np.full(len(own.items), _OWN_RARITY, np.float32))[closest]
         self.marked = np.append(text.marked[near], np.zeros(len(own.items), bool))[closest]
+        self.in_sentence = np.bincount(places[inside], minlength=len(self.terms)) > 0
         self.pairs = PairSet(self.mentions, self.terms)
 
     def distances(self, mentions: np.ndarray, terms: np.ndarray) -> np.ndarray:

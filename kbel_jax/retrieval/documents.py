@@ -13,6 +13,7 @@ from kbel_jax.index.records import LONGEST_VALUE
 from kbel_jax.inputs.tokenizer import Tokenizer
 from kbel_jax.text.abbreviations import find_abbreviations
 from kbel_jax.text.keys import code_points, phrase_keys, spans, word_keys
+from kbel_jax.text.passages import ProperNames, Sentences
 from kbel_jax.text.words import chunk_words, spaced
 
 _LONGEST_HEAD = 1000  # Characters of a chunk that are read again to place an offset inside it.
@@ -78,6 +79,14 @@ class Documents:
     @functools.cached_property
     def abbreviations(self) -> list[dict[str, str]]:
         return list(map(find_abbreviations, self.texts))
+
+    @functools.cached_property
+    def sentences(self) -> list[Sentences]:
+        return list(map(Sentences, self.texts))
+
+    @functools.cached_property
+    def proper_names(self) -> list[ProperNames]:
+        return list(map(ProperNames, self.texts))
 
     @functools.cached_property
     def read(self) -> Occurrences:

@@ -35,27 +35,30 @@ class Alignment:
         self._phrases, self._vocabulary = phrases, lexical.names.vocabulary
         owners, places = phrases.words.places(phrase)
         self.ours, self.our_pairs = Ragged(places, starts_of(phrases.lengths[phrase])), Groups(owners, len(names))
-        self.theirs = lexical.names.words.select(names, _LONGEST)
-        self.their_pairs = self.theirs.groups
+        owners, self.their_places = lexical.names.words.places(names, _LONGEST)  # Among the words of all names.
+        lengths = lexical.names.words.lengths(names, _LONGEST)
+        self.theirs = Ragged(lexical.names.words.values[self.their_places], starts_of(lengths))
+        self.their_pairs = Groups(owners, len(names))
         self.our_lengths, self.their_lengths = np.diff(self.ours.starts), np.diff(self.theirs.starts)
         self.terms = lexical.records.word_terms[self.theirs.values]
         idf, rarity = lexical.records.postings.idf[self.terms], self._vocabulary.rarity[self.theirs.values]
         self.our_weights, self.their_weights = phrases.weights[places], word_weights(idf, rarity)
         self.our_total, self.their_total = phrases.total_weights[phrase], self.their_pairs.sum(self.their_weights)
 
-        entry_phrases, entry_words, self._entry = distinct_pairs(phrase[self.their_pairs.owners], self.theirs.values)
-        self._words = WordPairs(phrases, entry_phrases, entry_words, lexical)
-        self._matches = self._match(self._words.likeness)
-        self._likeness = self._words.likeness[self._matches.cells]
+        entry_phrases, entry_words, self.entry = distinct_pairs(phrase[self.their_pairs.owners], self.theirs.values)
+        self.words = WordPairs(phrases, entry_phrases, entry_words, lexical)
+        self._matches = self.match(self.words.likeness)
+        self._likeness = self.words.likeness[self._matches.cells]
         # How well each word is matched, and the weight that is left unmatched.
         self.covered, self.found = self._matches.our.max(self._likeness), self._matches.their.max(self._likeness)
         self.unsaid, self.missing = self.our_weights * (1 - self.covered), self.their_weights * (1 - self.found)
         self.matched = self.our_weights * self.covered
 
-    def _match(self, values: np.ndarray) -> Matches:
-        their, cells = self._words.above_zero(values).gather(self._entry)
-        shifts = self.ours.starts[self.their_pairs.owners] - self._words.starts[self._entry]
-        return Matches(Groups(cells + shifts[their], len(self.ours.values)), Groups(their, len(self._entry)), cells)
+    def match(self, values: np.ndarray) -> Matches:
+        """The words of each pair whose cell has a value."""
+        their, cells = self.words.above_zero(values).gather(self.entry)
+        shifts = self.ours.starts[self.their_pairs.owners] - self.words.starts[self.entry]
+        return Matches(Groups(cells + shifts[their], len(self.ours.values)), Groups(their, len(self.entry)), cells)
 
     @functools.cached_property
     def in_order(self) -> np.ndarray:
@@ -65,16 +68,14 @@ class Alignment:
         (inner,) = (
             (our + 1 < self.ours.starts[pairs.owners + 1]) & (their + 1 < self.theirs.starts[pairs.owners + 1])
         ).nonzero()
-        following = (
-            self._words.starts[self._entry[their[inner] + 1]] + (our + 1 - self.ours.starts[pairs.owners])[inner]
-        )
-        neighbours = pairs.where(inner).sum(self._likeness[inner] * self._words.likeness[following])
+        following = self.words.starts[self.entry[their[inner] + 1]] + (our + 1 - self.ours.starts[pairs.owners])[inner]
+        neighbours = pairs.where(inner).sum(self._likeness[inner] * self.words.likeness[following])
         return neighbours + self.their_pairs.max(self.found)
 
     @functools.cached_property
     def meaning(self) -> Meaning:
-        kin = self._match(self._words.kinship)
-        kinship = self._words.kinship[kin.cells]
+        kin = self.match(self.words.kinship)
+        kinship = self.words.kinship[kin.cells]
         swapped = kin.our.max(kinship * (1 - self.found)[kin.their.owners]) * (1 - self.covered)
         return Meaning(self.unsaid * (1 - kin.our.max(kinship)), self.missing * (1 - kin.their.max(kinship)), swapped)
 

@@ -9,7 +9,20 @@ import numpy as np
 
 from kbel_jax.errors import KbelError
 from kbel_jax.models.ranker import Evidence, RankerConfig
-from kbel_jax.scoring.features import codes, labels, meaning, mention, name, record, spelling, words
+from kbel_jax.scoring.features import (
+    codes,
+    conflicts,
+    context,
+    forms,
+    kb,
+    labels,
+    meaning,
+    mention,
+    name,
+    record,
+    spelling,
+    words,
+)
 from kbel_jax.scoring.pool import Pool
 
 Features = dict[str, Callable[[Any], np.ndarray]]
@@ -24,10 +37,10 @@ def features_of(*modules: ModuleType) -> Features:
     }
 
 
-OF_PAIRS = features_of(spelling, codes, words, meaning)
+OF_PAIRS = features_of(spelling, codes, words, meaning, conflicts, forms)
 OF_NAMES = features_of(name)
-OF_ENTITIES = features_of(record, labels)
-OF_MENTIONS = features_of(mention)
+OF_ENTITIES = features_of(record, context, labels)
+OF_MENTIONS = features_of(mention, kb)
 
 
 def _table(wanted: Sequence[str], size: int, *kinds: tuple[Features, Any, Any]) -> np.ndarray:

@@ -9,6 +9,7 @@ from rapidfuzz.distance import LCSseq
 from kbel_jax.arrays import Groups, PairSet, Ragged, distinct, find, objects, padded, paired, starts_of
 from kbel_jax.retrieval.batch import Batch
 from kbel_jax.scoring.alignment import Alignment
+from kbel_jax.scoring.differences import Differences
 
 _CODES = 4  # Of a phrase, the longest.
 
@@ -46,11 +47,19 @@ class NamePairs:
         return Alignment(self.phrases, self.phrase, self.names, self.batch.lexical)
 
     @functools.cached_property
+    def differences(self) -> Differences:
+        return Differences(self.aligned, self.batch)
+
+    @functools.cached_property
     def shared_trigrams(self) -> np.ndarray:
         """The sum of their squared IDFs."""
         ours, (owners, terms) = self.phrases.trigrams, self.search.trigrams.terms.gather(self.names)
         which, places = PairSet(ours.queries, ours.items).matches(self.phrase[owners], terms)
         return Groups(owners[which], len(self)).sum(ours.scores[places])
+
+    @functools.cached_property
+    def trigram_cosines(self) -> np.ndarray:
+        return self.shared_trigrams / (self.search.norms[self.names] * self.phrases.norms[self.phrase])
 
     @functools.cached_property
     def our_letters(self) -> np.ndarray:

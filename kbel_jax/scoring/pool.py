@@ -1,15 +1,20 @@
 """A batch's candidates as flat lists, with what several features share. Shapes: K candidates that have S names."""
 
 import functools
+from collections.abc import Sequence
 
 import numpy as np
 
-from kbel_jax.arrays import Groups, distinct_pairs
+from kbel_jax.arrays import Groups, distinct_pairs, numbered_rows
+from kbel_jax.index.sums import sums_of
+from kbel_jax.models.token_vectors import UNIT
 from kbel_jax.retrieval.batch import Batch
 from kbel_jax.retrieval.priors import Priors
 from kbel_jax.retrieval.protocol import Candidates
+from kbel_jax.scoring.fields import FieldMatches
 from kbel_jax.scoring.name_pairs import NamePairs
 from kbel_jax.scoring.record_matches import RecordMatches
+from kbel_jax.text.keys import word_keys
 
 
 class CandidateNames:
@@ -34,6 +39,28 @@ class Pool:
         self.mentions, self.rows = present.nonzero()[0], candidates.rows[present]  # [K]
         self.grid = np.where(present, present.cumsum().reshape(present.shape) - 1, -1)  # [M, C]: places among the K.
         self.names = CandidateNames(self, candidates.names[present], candidates.similarities[present])
+
+    @functools.cached_property
+    def _record_vectors(self) -> np.ndarray:
+        return self.batch.lexical.meanings.records[self.rows].astype(np.float32)
+
+    def cosines(self, texts: Sequence[str], of_mention: np.ndarray | None = None) -> np.ndarray:
+        """[K]: of the token vectors of each record and of its mention's text, which `of_mention` may number."""
+        vectors = sums_of(texts, self.batch.model.token_vectors).astype(np.float32)
+        ours = vectors[self.mentions if of_mention is None else of_mention[self.mentions]]
+        return np.einsum("kd,kd->k", ours, self._record_vectors) / UNIT**2
+
+    @functools.cached_property
+    def fields(self) -> FieldMatches:
+        """Only for candidates whose names fit, because each has its record read."""
+        names, words = self.names, self.names.pairs.aligned
+        shares = np.maximum(words.our_pairs.sum(words.matched) / words.our_total, names.pairs.trigram_cosines)
+        fits = Groups(names.candidates, len(self.rows)).max(shares[names.pair])
+        return FieldMatches(self.batch, self.mentions, self.rows, fits)
+
+    @functools.cached_property
+    def fuller(self) -> "FullerNames":
+        return FullerNames(self)
 
     @functools.cached_property
     def records(self) -> RecordMatches:
@@ -84,3 +111,19 @@ class UnsaidWords:
         self.in_names, self.in_record, self.in_values = (
             part[held] for part in (records.in_names, records.in_record, records.in_values)
         )
+
+
+class FullerNames:
+    """The words that the document adds to each mention in a fuller name, and whether each candidate has them."""
+
+    def __init__(self, pool: Pool) -> None:
+        batch = pool.batch
+        added, is_around = zip(*batch.fuller_names, strict=True)
+        spellings, of_mention = numbered_rows(added)
+        owners, words = of_mention.gather(pool.mentions)
+        self.candidates, self.is_around = Groups(owners, len(pool.rows)), np.array(is_around)[pool.mentions[owners]]
+        keys = word_keys(spellings)
+        self.weights = (batch.model.encoder.tokenizer.rarity(spellings) * (1 - batch.model.known_words.optional[keys]))[
+            words
+        ]
+        self.is_held = pool.records.holds(owners, batch.lexical.records.postings.lookup(keys)[words])

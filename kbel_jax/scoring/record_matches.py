@@ -4,7 +4,7 @@ import functools
 
 import numpy as np
 
-from kbel_jax.arrays import Groups, Hits, Ragged, distinct_pairs, padded, runs, starts_of
+from kbel_jax.arrays import Groups, Hits, Ragged, distinct_pairs, padded, paired, runs, starts_of
 from kbel_jax.index.records import NAME, OTHER
 from kbel_jax.retrieval.batch import Batch
 from kbel_jax.retrieval.contexts import FAR, closeness
@@ -26,9 +26,11 @@ class RecordMatches:
         kept, in_document = text.distinct.matches(batch.document[mentions][owners], postings.terms.values[places])
         self.candidates, places = Groups(owners[kept], len(rows)), places[kept]
         terms, self._slots = postings.terms.values[places], records.slots[places]
+        self._terms = terms
         self._near = context.pairs.find(mentions[self.candidates.owners], terms)
         self.distance, self.marked = padded(context.distance, FAR)[self._near], padded(context.marked)[self._near]
         self.closeness, self.outside = closeness(self.distance), self.distance > 0
+        self.in_sentence = padded(context.in_sentence)[self._near]
 
         is_value, is_name = is_phrase(postings.keys[terms]), self._slots == NAME
         self.is_attribute, self.is_name, self.is_word = is_value & ~is_name, is_value & is_name, ~is_value
@@ -52,6 +54,10 @@ class RecordMatches:
 
     def strongest(self, selected: np.ndarray, amounts: np.ndarray) -> np.ndarray:
         return self.candidates.max(amounts * selected)
+
+    def holds(self, candidates: np.ndarray, terms: np.ndarray) -> np.ndarray:
+        """Whether each of these candidates has a term that its document has."""
+        return np.isin(paired(candidates, terms), paired(self.candidates.owners, self._terms))
 
     def share(self, of_words: np.ndarray) -> np.ndarray:
         """[K]: the weight of some of the mention's words, beside that of all."""

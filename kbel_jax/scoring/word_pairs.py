@@ -46,24 +46,31 @@ def _spelled_alike(ours: np.ndarray, theirs: np.ndarray, shorter: np.ndarray) ->
 class WordPairs:
     def __init__(self, phrases: Phrases, phrase: np.ndarray, words: np.ndarray, lexical: Lexical) -> None:
         """Takes the entries, in the order of their phrases."""
-        self._phrases, self._phrase, self._words, self._lexical = phrases, phrase, words, lexical
-        owners, self._our_words = phrases.words.gather(phrase)
+        self._phrases, self._phrase, self.entry_words, self._lexical = phrases, phrase, words, lexical
+        owners, our = phrases.words.gather(phrase)
         self.entries, self.starts = Groups(owners, len(words)), starts_of(phrases.lengths[phrase])
+        # A vocabulary, and each cell's word in it.
+        self.ours, self.theirs = (phrases.vocabulary, our), (lexical.names.vocabulary, words[owners])
+        self._is_same = phrases.vocabulary.keys[our] == lexical.names.vocabulary.keys[words][owners]
+        self._is_open = ~(self._is_same | phrases.vocabulary.is_number[our])
+
+    @functools.cached_property
+    def synonyms(self) -> tuple[np.ndarray, np.ndarray]:
+        """The cells whose words may be synonyms in this KB, and how surely."""
+        (ours, our), (theirs, their), synonyms = self.ours, self.theirs, self._lexical.names.synonyms
+        has_any = synonyms.has(ours.keys)[our] & synonyms.has(theirs.keys[self.entry_words])[self.entries.owners]
+        (kin,) = (self._is_open & has_any).nonzero()
+        return kin, synonyms.between(ours.keys[our[kin]], theirs.keys[their[kin]])
 
     @functools.cached_property
     def likeness(self) -> np.ndarray:
         """1 for the same word, and less for a like spelling or a synonym. A number matches exactly or not at all."""
-        ours, theirs, synonyms = self._phrases.vocabulary, self._lexical.names.vocabulary, self._lexical.names.synonyms
-        our, their = self._our_words, self._words[self.entries.owners]
-        is_same = ours.keys[our] == theirs.keys[their]
-        likeness, is_open = is_same.astype(np.float32), ~(is_same | ours.is_number[our])
-        (near,) = (is_open & _may_be_alike(ours, our, theirs, their)).nonzero()
+        (ours, our), (theirs, their), likeness = self.ours, self.theirs, self._is_same.astype(np.float32)
+        (near,) = (self._is_open & _may_be_alike(ours, our, theirs, their)).nonzero()
         shorter = np.minimum(ours.lengths[our[near]], theirs.lengths[their[near]])
         spellings = objects(self._phrases.spellings)[our[near]], theirs.spellings.strings(their[near])
         likeness[near] = _spelled_alike(*spellings, shorter)
-        has_synonyms = synonyms.has(ours.keys)[our] & synonyms.has(theirs.keys[self._words])[self.entries.owners]
-        (kin,) = (is_open & has_synonyms).nonzero()
-        strengths = synonyms.between(ours.keys[our[kin]], theirs.keys[their[kin]])
+        kin, strengths = self.synonyms
         likeness[kin] = np.maximum(likeness[kin], 0.95 * strengths)
         return likeness
 
@@ -72,7 +79,7 @@ class WordPairs:
         """From 0 to 1, by token vectors, which tell a synonym ("inherited", "hereditary") from a conflict."""
         phrases = self._phrases
         ours = phrases.word_vectors[phrases.words.values].astype(np.float32)
-        theirs = self._lexical.meanings.words[self._words]
+        theirs = self._lexical.meanings.words[self.entry_words]
         entries = self._phrase.searchsorted(np.arange(len(phrases) + 1))
         bounds = (itertools.pairwise(starts.tolist()) for starts in (entries, phrases.words.starts))
         products = [

@@ -25,6 +25,12 @@ def phrase_keys(keys: np.ndarray, starts: np.ndarray, ends: np.ndarray) -> np.nd
     return (sums[ends] - sums[starts]) * shifts[starts]
 
 
+def mixed(keys: np.ndarray) -> np.ndarray:
+    """Keys whose sums tell sets of words apart."""
+    keys = (keys.astype(np.uint64) + np.uint64(1)) * _BASE
+    return keys ^ (keys >> np.uint64(32))
+
+
 def is_phrase(keys: np.ndarray) -> np.ndarray:
     return keys >> np.uint64(32) > 0
 

@@ -8,6 +8,7 @@ from kbel_jax.readers.corpus.base import Corpus
 from kbel_jax.readers.sources import PathLike, Source
 from kbel_jax.readers.tables import TableOptions, read_table
 from kbel_jax.records import Document, Span
+from kbel_jax.text.passages import CELL_BREAK
 
 ADDED_COLUMNS = ("kbel_id", "kbel_name", "kbel_confidence")
 _ADDED = re.compile(rf"({'|'.join(ADDED_COLUMNS)})(_\d+)?")
@@ -18,7 +19,7 @@ def in_context(cell: str, others: Iterable[str]) -> tuple[str, tuple[Span, ...]]
     # What stands near a mention counts for more, and a long note should not push a city or a brand away.
     context = sorted(filter(None, map(str.strip, others)), key=lambda other: len(other.split()) > 8)
     cell = cell.strip()
-    return " | ".join(filter(None, [cell, *context])), (Span(0, len(cell)),) if cell else ()
+    return CELL_BREAK.join(filter(None, [cell, *context])), (Span(0, len(cell)),) if cell else ()
 
 
 class TableCorpus(Corpus):

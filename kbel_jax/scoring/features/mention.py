@@ -1,10 +1,13 @@
 """What kind of mention it is, which tells the ranker how to weigh the rest."""
 
+import statistics
+
 import numpy as np
 
 from kbel_jax.arrays import objects
 from kbel_jax.retrieval.batch import Batch
 from kbel_jax.scoring.name_pairs import code_size
+from kbel_jax.text.variants import PLACEHOLDERS
 from kbel_jax.text.words import is_in_capitals
 
 
@@ -42,6 +45,42 @@ def mention_unknown_share(batch: Batch) -> np.ndarray:
     """The share of its weight in words that no record has."""
     phrases = batch.phrases
     return (phrases.of_word.sum(phrases.weights * (phrases.terms < 0)) / phrases.total_weights)[batch.phrase]
+
+
+def mention_is_placeholder(batch: Batch) -> np.ndarray:
+    """It is what a table has in place of a name, such as "N/A"."""
+    return np.array([letters in PLACEHOLDERS for letters in batch.phrases.letters])[batch.phrase]
+
+
+def mention_in_title_case(batch: Batch) -> np.ndarray:
+    """The share of its words that start with a capital, but for the first of several."""
+    words = (text.split() for text in batch.phrases.texts)
+    return np.array([statistics.fmean([word[0].isupper() for word in own[1:] or own] or [0]) for own in words])[
+        batch.phrase
+    ]
+
+
+def mention_rarity(batch: Batch) -> np.ndarray:
+    """How rare its rarest word is in the language."""
+    phrases = batch.phrases
+    return phrases.of_word.max(1 - batch.model.known_words.frequency[phrases.keys])[batch.phrase]
+
+
+def mention_listed_share(batch: Batch) -> np.ndarray:
+    """The share of its words that a dictionary has."""
+    phrases = batch.phrases
+    return (phrases.of_word.sum(batch.model.known_words.listed[phrases.keys]) / phrases.lengths)[batch.phrase]
+
+
+def mention_is_optional(batch: Batch) -> np.ndarray:
+    """It has only words that a name can do without, such as "Ltd"."""
+    phrases = batch.phrases
+    return phrases.of_word.min(batch.model.known_words.optional[phrases.keys], 1)[batch.phrase]
+
+
+def mention_fields(batch: Batch) -> np.ndarray:
+    """How many fields come with it: cells of its row, or names after a comma."""
+    return np.tanh(np.array(list(map(len, batch.fields))) / 2)
 
 
 def context_length(batch: Batch) -> np.ndarray:

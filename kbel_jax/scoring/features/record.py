@@ -3,25 +3,18 @@
 import numpy as np
 
 from kbel_jax.arrays import Groups
-from kbel_jax.index.sums import sums_of
-from kbel_jax.models.token_vectors import UNIT
 from kbel_jax.retrieval.contexts import closeness
 from kbel_jax.scoring.pool import Pool
 
 
-def _cosines(pool: Pool, texts: list[str]) -> np.ndarray:
-    ours = sums_of(texts, pool.batch.model.token_vectors)[pool.mentions].astype(np.float32)
-    return np.einsum("kd,kd->k", ours, pool.batch.lexical.meanings.records[pool.rows].astype(np.float32)) / UNIT**2
-
-
 def record_similarity(pool: Pool) -> np.ndarray:
     """The cosine of the mention's token vectors and the whole record's."""
-    return _cosines(pool, pool.batch.expanded)
+    return pool.cosines(pool.batch.expanded)
 
 
 def context_similarity(pool: Pool) -> np.ndarray:
     """The same for the text around the mention."""
-    return 2 * _cosines(pool, pool.batch.surroundings)
+    return 2 * pool.cosines(pool.batch.surroundings)
 
 
 def record_share(pool: Pool) -> np.ndarray:
@@ -141,6 +134,12 @@ def citations(pool: Pool) -> np.ndarray:
 def magnitude(pool: Pool) -> np.ndarray:
     """Its standing in a column with a long tail, such as population."""
     return pool.batch.lexical.records.magnitude[pool.rows] ** 3
+
+
+def record_size(pool: Pool) -> np.ndarray:
+    """How much its record says, beside the KB's others."""
+    terms = pool.batch.lexical.records.postings.terms
+    return np.tanh(np.log((terms.lengths(pool.rows) + 1) / (len(terms.values) / len(terms) + 1)) / 2) + 1
 
 
 def name_count(pool: Pool) -> np.ndarray:

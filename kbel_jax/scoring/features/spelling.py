@@ -11,7 +11,7 @@ _WITHIN = np.frompyfunc(lambda name, mention: name in mention, 2, 1)
 
 def trigram_cosine(pairs: NamePairs) -> np.ndarray:
     """The cosine of their trigrams, weighted by IDF."""
-    return pairs.shared_trigrams / (pairs.search.norms[pairs.names] * pairs.phrases.norms[pairs.phrase])
+    return pairs.trigram_cosines
 
 
 def trigram_name_share(pairs: NamePairs) -> np.ndarray:
@@ -42,6 +42,11 @@ def same_letters(pairs: NamePairs) -> np.ndarray:
 def same_but_case(pairs: NamePairs) -> np.ndarray:
     """They differ at most in case."""
     return pairs.test_texts(same_words(pairs), _SAME_BUT_CASE)
+
+
+def same_exactly(pairs: NamePairs) -> np.ndarray:
+    """They are the same to the last capital and punctuation mark."""
+    return pairs.test_texts(same_words(pairs), np.equal)
 
 
 def same_case_inside(pairs: NamePairs) -> np.ndarray:

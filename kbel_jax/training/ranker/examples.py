@@ -89,4 +89,5 @@ def general_features() -> RankerConfig:
     return RankerConfig(
         name_features=tuple(name for name in evidence.OF_PAIRS | evidence.OF_NAMES if name != "is_encoded"),
         entity_features=tuple(name for name in of_entities if name not in OF_LABELS),
+        unfound=True,
     )

@@ -115,7 +115,7 @@ def _recalibrated(start: Ranker, folds: Sequence[Examples], seed: int) -> Ranker
     halves = joined(folds[::2]), joined(folds[1::2])
     scores = [log_probabilities(_fitted(start, one, seed), other) for one, other in (halves, halves[::-1])]
     logits, targets = np.concatenate(scores), np.concatenate([halves[1].targets, halves[0].targets])
-    unretrieved = (~targets.any(1)).sum()
+    unretrieved = 0 if start.config.unfound else (~targets.any(1)).sum()
     missed = min(0.5, float(unretrieved / (unretrieved + targets[:, -1].sum() + 1)))
 
     def loss(config: RankerConfig) -> float:

@@ -42,7 +42,9 @@ class _Batches:
 
 def _loss(network: RankerNetwork, batch: Examples, _: jax.Array) -> jax.Array:
     """Each member learns alone, so that their errors differ."""
-    return -jax.nn.logsumexp(jnp.where(batch.targets[:, None], network(batch.evidence), MASKED), -1).mean()
+    scores, targets = network(batch.evidence), batch.targets[:, None]
+    unfound = jnp.log(1.0001 - jnp.exp(scores).sum(-1))
+    return -jnp.where(targets.any(-1), jax.nn.logsumexp(jnp.where(targets, scores, MASKED), -1), unfound).mean()
 
 
 def fitted(
@@ -54,8 +56,8 @@ def fitted(
     validate: Callable[[Ranker], dict[str, float]] | None = None,
     workdir: Path | None = None,
 ) -> Ranker:
-    """A mention whose entity was not retrieved has no right place in its pool, and is passed over."""
-    usable = np.flatnonzero(examples.targets.any(1))
+    """A mention whose entity was not retrieved is passed over, unless the ranker has an output for that."""
+    usable = np.flatnonzero(examples.targets.any(1) | start.config.unfound)
     rng, needed = np.random.default_rng(seed), config.steps * config.batch_size
     order = np.concatenate([rng.permutation(usable) for _ in range(needed // len(usable) + 1)])
     batches = _Batches(examples, order[:needed].reshape(config.steps, -1))

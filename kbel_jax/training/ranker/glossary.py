@@ -14,7 +14,13 @@ def make_glossary(wordnet: Sequence[Entity], size: int, count: int, rng: random.
     runs = [rng.randrange(len(nouns) - size) for _ in range(3)]  # Neighbours in the file are kin in meaning.
     chosen = {e.id: e for start in runs for e in rng.sample(nouns[start : start + size], size // 3)}
     with_definitions, with_synonyms = rng.random() < 0.5, rng.random() < 0.7
-    dropped = {"topic", "related", *(["definition"] * (not with_definitions)), *(["synonyms"] * (not with_synonyms))}
+    dropped = {
+        "topic",
+        "related",
+        "opposite",
+        *(["definition"] * (not with_definitions)),
+        *(["synonyms"] * (not with_synonyms)),
+    }
     dropped |= {"kind of"} if rng.random() < 0.5 else set()
     cells = {key: {a: v for a, v in e.attributes.items() if a not in dropped} for key, e in chosen.items()}
     documents = []

@@ -1,12 +1,10 @@
 """The texts that train the token vectors."""
 
-import itertools
 import random
 from collections.abc import Iterator, Sequence
 
 from kbel_jax.index.build import naming_of
 from kbel_jax.inputs.entities import by_frequency, count_attributes
-from kbel_jax.readers.corpus import read_corpus
 from kbel_jax.readers.kb import read_kb
 from kbel_jax.records import Entity
 from kbel_jax.training.ranker.sources import SourceConfig
@@ -31,12 +29,3 @@ def _groups(wordnet: Sequence[Entity], sources: Sequence[SourceConfig], data: st
 def paraphrases(wordnet: Sequence[Entity], sources: Sequence[SourceConfig], data: str, seed: int) -> list[list[str]]:
     """Groups of two texts or more that mean the same."""
     return [group for texts in _groups(wordnet, sources, data, seed) if len(group := list(dict.fromkeys(texts))) > 1]
-
-
-def prose(sources: Sequence[SourceConfig], data: str, seed: int) -> Iterator[str]:
-    """Stretches of 4 to 24 words from each source's training text."""
-    rng = random.Random(seed)
-    for source in sources:
-        documents = read_corpus(source.file(data, "train"))
-        pieces = [" ".join(p) for one in documents for p in itertools.batched(one.text.split(), rng.randint(4, 24))]
-        yield from rng.sample(pieces, min(len(pieces), 2000))

@@ -11,6 +11,7 @@ import jax
 from kbel_jax import storage
 from kbel_jax.config import LinkingConfig, RetrieverConfig
 from kbel_jax.errors import KbelError
+from kbel_jax.models import lexicon
 from kbel_jax.models.bundle import Model
 from kbel_jax.models.ranker import Ranker, RankerConfig
 from kbel_jax.models.stages import RetrieverStage
@@ -19,8 +20,9 @@ from kbel_jax.records import Entity
 from kbel_jax.training.ranker.examples import general_features, joined
 from kbel_jax.training.ranker.fit import FitConfig, fitted, in_kb_accuracy
 from kbel_jax.training.ranker.lessons import KeptExamples
+from kbel_jax.training.ranker.lexicon import compile_lexicon, word_frequencies
 from kbel_jax.training.ranker.network import untrained
-from kbel_jax.training.ranker.paraphrases import paraphrases, prose
+from kbel_jax.training.ranker.paraphrases import paraphrases
 from kbel_jax.training.ranker.sources import DataSet, Source, SourceConfig, VariantConfig, WordNet
 from kbel_jax.training.ranker.token_vectors import TokenVectorsConfig, train_token_vectors
 from kbel_jax.training.ranker.wordnet import read_wordnet
@@ -47,6 +49,7 @@ class DefaultConfig:
     linking: LinkingConfig
     sources: tuple[SourceConfig, ...]
     glossaries: tuple[VariantConfig, ...] = ()
+    wordnet_twins: tuple[VariantConfig, ...] = ()
     token_vectors: TokenVectorsConfig = TokenVectorsConfig()
     width: int = 48
     members: int = 1
@@ -65,16 +68,23 @@ class Job:
 
     @functools.cached_property
     def model(self) -> Model:
-        """With its token vectors, and no ranker yet."""
+        """With its token vectors and its lexicon, and no ranker yet."""
         config, folder = self._config, self._workdir / "token_vectors"
         retriever = RetrieverStage.from_backbone(config.retriever)
+        groups = functools.cache(lambda: paraphrases(self._wordnet, config.sources, config.folders.data, config.seed))
         if not (folder / FILE).exists():
-            texts = config.sources, config.folders.data, config.seed
-            groups, running = paraphrases(self._wordnet, *texts), list(prose(*texts))
-            vectors = train_token_vectors(groups, running, retriever, config.token_vectors, self._workdir, config.seed)
-            vectors.save(folder / FILE)
-        vectors = TokenVectors.load(folder / FILE, retriever.tokenizer)
-        return Model(token_vectors=vectors, backbone=retriever.network.config, linking=config.linking)
+            trained = train_token_vectors(
+                groups(), retriever.tokenizer, config.token_vectors, self._workdir, config.seed
+            )
+            trained.save(folder / FILE)
+        if not (folder / lexicon.FILE).exists():
+            compile_lexicon(word_frequencies(), self._wordnet, groups()).save(folder / lexicon.FILE)
+        return Model(
+            token_vectors=TokenVectors.load(folder / FILE, retriever.tokenizer),
+            lexicon=lexicon.Lexicon.load(folder / lexicon.FILE),
+            backbone=retriever.network.config,
+            linking=config.linking,
+        )
 
     @functools.cached_property
     def features(self) -> RankerConfig:
@@ -84,8 +94,9 @@ class Job:
     @functools.cached_property
     def sources(self) -> list[Source]:
         config, folder = self._config, self._workdir / "examples"
-        data_sets = [DataSet(source, config.folders.data, self.model, folder, config.seed) for source in config.sources]
-        return [*data_sets, WordNet(config.glossaries, lambda: self._wordnet, config.seed)]
+        wordnet = WordNet(config.glossaries, config.wordnet_twins, lambda: self._wordnet, config.seed)
+        shared = config.folders.data, self.model, wordnet, folder, config.seed
+        return [*(DataSet(source, *shared) for source in config.sources), wordnet]
 
     @functools.cached_property
     def examples(self) -> KeptExamples:

@@ -8,7 +8,7 @@ from kbel_jax.text.folding import fold
 from kbel_jax.text.words import initials
 
 
-def _typo(words: list[str], rng: random.Random) -> list[str]:
+def typo(words: list[str], rng: random.Random) -> list[str]:
     place = rng.randrange(len(words))
     word = words[place]
     if len(word) < 5 or not word.isalpha():
@@ -52,7 +52,7 @@ def _inflect(words: list[str], rng: random.Random) -> list[str]:
     return [*words[:-1], last + "s" if rng.random() < 0.6 else last.rstrip("aeiosy") + rng.choice(["al", "ic", "ian"])]
 
 
-_CHANGES = (_typo, _clip, _drop, _rotate, _join, _repunctuate, _inflect)
+_CHANGES = (typo, _clip, _drop, _rotate, _join, _repunctuate, _inflect)
 
 
 def respell(name: str, rng: random.Random, changes: int) -> str:

@@ -3,8 +3,9 @@
 import abc
 import dataclasses
 import functools
+import itertools
 import random
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
@@ -13,6 +14,7 @@ from kbel_jax.evaluation.labels import checked_labels
 from kbel_jax.index.build import build_index
 from kbel_jax.index.index import Index
 from kbel_jax.index.upgrade import open_index
+from kbel_jax.inputs.names import Naming
 from kbel_jax.models.bundle import Model
 from kbel_jax.readers.corpus import read_corpus
 from kbel_jax.readers.kb import read_kb
@@ -20,11 +22,15 @@ from kbel_jax.records import Document, Entity
 from kbel_jax.training.ranker.catalogue import make_catalogue
 from kbel_jax.training.ranker.directory import make_directory
 from kbel_jax.training.ranker.glossary import make_glossary
+from kbel_jax.training.ranker.lexicon import opposites_of
+from kbel_jax.training.ranker.twins import Kinds, make_twins
 from kbel_jax.training.ranker.variants import Task, make_variant, thinned
 
 _REPEATS = 3
 _VALIDATION = 500  # Mentions of each source.
 _DELETED = (0.05, 0.15, 0.3)  # Shares of the answers, taken in turn: a user's KB may lack few or many.
+_DELETED_PARAPHRASES = (0, 0.1)  # Text that shares no word with a KB is mostly linked to one that covers its field.
+_TWIN_ENTITIES = 60_000
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
@@ -44,6 +50,8 @@ class SourceConfig:
     variants: tuple[VariantConfig, ...] = ()
     catalogues: tuple[VariantConfig, ...] = ()  # Made-up catalogues, spelled with the words of this corpus.
     directories: tuple[VariantConfig, ...] = ()  # Made-up directories, likewise.
+    twins: tuple[VariantConfig, ...] = ()  # Lists cut from its KB, with mentions that differ from them in one thing.
+    catalogue_twins: tuple[VariantConfig, ...] = ()  # The same, cut from a made-up catalogue.
 
     def file(self, data: str, part: str) -> Path:
         return Path(data, self.name, f"{part}.jsonl.gz")
@@ -55,16 +63,20 @@ Make = Callable[[VariantConfig, random.Random], Task]
 Lesson = Callable[[random.Random], Iterator[Task]]
 
 
-def _made(make: Make, config: VariantConfig, first: int, rng: random.Random) -> Iterator[Task]:
+def _made(
+    make: Make, config: VariantConfig, deleted: Sequence[float], first: int, rng: random.Random
+) -> Iterator[Task]:
     if config.pieces:
         whole = make(config, rng)
         return (whole.piece(rng) for _ in range(config.pieces))
-    shares = (_DELETED[(first + copy) % len(_DELETED)] for copy in range(config.copies))
+    shares = (deleted[(first + copy) % len(deleted)] for copy in range(config.copies))
     return (make(config, rng).without(share, rng) for share in shares)
 
 
-def _lessons(kind: str, make: Make, configs: Sequence[VariantConfig]) -> dict[str, Lesson]:
-    return {f"{kind}-{n}": functools.partial(_made, make, config, n + 1) for n, config in enumerate(configs)}
+def _lessons(
+    kind: str, make: Make, configs: Sequence[VariantConfig], deleted: Sequence[float] = _DELETED
+) -> dict[str, Lesson]:
+    return {f"{kind}-{n}": functools.partial(_made, make, config, deleted, n + 1) for n, config in enumerate(configs)}
 
 
 class Source(abc.ABC):
@@ -89,23 +101,55 @@ class Source(abc.ABC):
 
 
 class WordNet(Source):
-    def __init__(self, glossaries: Sequence[VariantConfig], synsets: Callable[[], list[Entity]], seed: int) -> None:
+    def __init__(
+        self,
+        glossaries: Sequence[VariantConfig],
+        twins: Sequence[VariantConfig],
+        synsets: Callable[[], list[Entity]],
+        seed: int,
+    ) -> None:
         super().__init__("wordnet", seed)
-        self._glossaries, self._synsets = glossaries, synsets
+        self._glossaries, self._twin_configs, self._synsets = glossaries, twins, synsets
+
+    @functools.cached_property
+    def opposites(self) -> dict[str, list[str]]:
+        found = defaultdict(list)
+        for pair in opposites_of(self._synsets()):
+            for word, opposite in (pair, pair[::-1]):
+                found[word].append(opposite)
+        return found
+
+    @functools.cached_property
+    def _kinds(self) -> Kinds:
+        nouns = [entity for entity in self._synsets() if entity.id.startswith("n")]
+        return Kinds(nouns, Naming((("name",), ("synonyms",))))
+
+    @functools.cached_property
+    def _prose(self) -> list[str]:
+        return " ".join(text for e in self._synsets()[::9] for text in e.attributes.get("definition", ())).split()
 
     def _glossary(self, config: VariantConfig, rng: random.Random) -> Task:
         return make_glossary(self._synsets(), config.size, config.generated, rng)
 
+    def _twins(self, config: VariantConfig, rng: random.Random) -> Task:
+        return make_twins(self._kinds, self._prose, self.opposites, config.size, config.generated, rng)
+
     @property
     def lessons(self) -> dict[str, Lesson]:
-        return _lessons("glossary", self._glossary, self._glossaries)
+        return {
+            **_lessons("glossary", self._glossary, self._glossaries, _DELETED_PARAPHRASES),
+            **_lessons("twins", self._twins, self._twin_configs, [0]),
+        }
 
 
 class DataSet(Source):
-    def __init__(self, source: SourceConfig, data: str, model: Model, folder: Path, seed: int) -> None:
+    def __init__(
+        self, source: SourceConfig, data: str, model: Model, wordnet: WordNet, folder: Path, seed: int
+    ) -> None:
         """Its index is kept under `folder`."""
         super().__init__(source.name, seed)
-        self._source, self._data, self._model, self._folder = source, data, model, folder / source.name
+        self._source, self._data, self._model, self._wordnet = source, data, model, wordnet
+        self._folder = folder / source.name
 
     @functools.cached_property
     def _index(self) -> Index:
@@ -136,10 +180,26 @@ class DataSet(Source):
         entities, lines = make_directory(common, proper, config.size, config.generated, rng)
         return Task(entities, lines, ["name", "aliases"])
 
+    @functools.cached_property
+    def _vocabulary(self) -> list[str]:
+        return sorted({word.lower() for word in self._prose if word.isalpha() and len(word) > 3})
+
     def _catalogue(self, config: VariantConfig, rng: random.Random) -> Task:
-        vocabulary = sorted({word.lower() for word in self._prose if word.isalpha() and len(word) > 3})
-        entities, listings = make_catalogue(vocabulary, config.size, rng)
+        entities, listings = make_catalogue(self._vocabulary, config.size, rng)
         return Task(entities, rng.sample(listings, config.generated), ["title"])
+
+    @functools.cached_property
+    def _kinds(self) -> Kinds:
+        return Kinds(list(itertools.islice(self._index.entities, _TWIN_ENTITIES)), self._index.naming)
+
+    def _twins(self, config: VariantConfig, rng: random.Random, kinds: Kinds | None = None) -> Task:
+        return make_twins(
+            kinds or self._kinds, self._prose, self._wordnet.opposites, config.size, config.generated, rng
+        )
+
+    def _catalogue_twins(self, config: VariantConfig, rng: random.Random) -> Task:
+        entities = make_catalogue(self._vocabulary, 3 * config.size + 150, rng)[0]
+        return self._twins(config, rng, Kinds(entities, Naming((("title",),))))
 
     def labelled(self, part: str, count: int, rng: random.Random) -> Task:
         """The KB as it is, with up to `count` of the mentions of `train` or `dev`."""
@@ -154,6 +214,8 @@ class DataSet(Source):
             **_lessons("variant", self._variant, source.variants),
             **_lessons("catalogue", self._catalogue, source.catalogues),
             **_lessons("directory", self._directory, source.directories),
+            **_lessons("twins", self._twins, source.twins, [0]),
+            **_lessons("catalogue-twins", self._catalogue_twins, source.catalogue_twins, [0]),
         }
 
     def validation(self) -> Task:

@@ -8,7 +8,7 @@ from kbel_jax.errors import KbelError
 from kbel_jax.records import Entity
 
 _FILES = {"n": "data.noun", "v": "data.verb", "a": "data.adj", "r": "data.adv"}
-_POINTERS = {"@": "kind of", "@i": "kind of", "#p": "part of", "\\": "related", "+": "related"}
+_POINTERS = {"@": "kind of", "@i": "kind of", "#p": "part of", "\\": "related", "+": "related", "!": "opposite"}
 _MARKER = re.compile(r"\([a-z]+\)$")  # Where an adjective may stand.
 
 
