@@ -20,7 +20,8 @@ from kbel_jax.index.store import EntityStore
 from kbel_jax.index.sums import Meanings, name_clusters
 from kbel_jax.index.vectors import open_vectors, write_vectors
 from kbel_jax.inputs.entities import Schema, by_frequency
-from kbel_jax.inputs.names import Naming, infer_naming
+from kbel_jax.inputs.name_columns import infer_naming
+from kbel_jax.inputs.names import Naming
 from kbel_jax.inputs.tokens import Tokens
 from kbel_jax.models.bundle import Model
 from kbel_jax.progress import with_bar
