@@ -30,6 +30,7 @@ def main() -> None:
     results: dict[str, list[tuple[bool, bool, int, int]]] = {"plain": [], "disguised": []}
     for path in sorted(parser.parse_args().data.glob("*/names.json")):
         wanted, entities = set(json.loads(path.read_text("utf-8"))), list(read_kb(path.with_name("kb.jsonl.gz")))
+        random.Random(1).shuffle(entities)  # As an index does, so that the first rows are a fair sample.
         for mode, (kb, real) in {"plain": (entities, {}), "disguised": disguised(entities)}.items():
             started = time.perf_counter()
             naming = naming_of(kb, [], None, path.parent.name)

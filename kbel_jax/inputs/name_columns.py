@@ -44,7 +44,7 @@ def _shape(column: Column) -> float:
         lambda value: word_count(value) > 1
     )  # A town or a kind is more often one word than a name is.
     form = (0.9 + 0.1 * capitals) * (0.88 + 0.12 * phrases)
-    return float((column.likeness + 0.01) * column.distinct**0.5 * single**0.2 * form)
+    return float((column.likeness + 0.01) * column.distinct**0.6 * single**0.1 * form)
 
 
 def _abbreviates(value: str, name: str) -> bool:
