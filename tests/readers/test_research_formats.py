@@ -117,7 +117,7 @@ def test_obo(samples, write):
     attributes = {
         "name": ("Venn blue",),
         "def": ('A "bright" dye: wow ! really.',),
-        "synonym": ("VB", "harbour blue"),
+        "synonym": ("VB", "harbour blue", "old blue"),
         "is_a": ("dye",),
         "part of": ("dye",),
     }
@@ -128,10 +128,11 @@ def test_obo(samples, write):
         "id: A:2\nis_obsolete: true\nreplaced_by: A:3\nreplaced_by: A:1",
         'id: A:3\nname: "Big" N-{2-yl} ! note\nis_a: X:9 ! outside\nproperty_value: mass "1.0 ! g" xsd:string',
         "id: A:4",
+        "id: A:5\nname: split\nis_obsolete: true\nreplaced_by: A:3\nreplaced_by: A:4",
     ]
     assert list(read_kb(write("a.obo", "".join(f"[Term]\n{stanza}\n" for stanza in stanzas)))) == [
-        Entity("A:3", {"name": ('"Big" N-{2-yl}',), "is_a": ("X:9",), "mass": ("1.0 ! g",)}, ("A:1", "A:2")),
-        Entity("A:4", {"id": ("A:4",)}),
+        Entity("A:3", {"name": ('"Big" N-{2-yl}',), "is_a": ("X:9",), "mass": ("1.0 ! g",)}, ("A:1", "A:2", "A:5")),
+        Entity("A:4", {"id": ("A:4",)}, ("A:5",)),
     ]
 
 

@@ -13,6 +13,7 @@ from kbel_jax.records import Entity
 _QUOTED = re.compile(r'"((?:[^"\\]|\\.)*)"')
 _COMMENT = re.compile(r"\s!(?:\s.*|$)")
 _MODIFIERS = re.compile(r'\s\{[^{}=]+=(?:[^{}"]|"(?:[^"\\]|\\.)*")*\}$')
+_OBSOLETE = re.compile(r"^obsolete[ _:.]+|\s*[(\[]obsolete[)\]]$", re.IGNORECASE)
 _ESCAPES = {"n": " ", "t": " ", "W": " "}
 _POINTERS = ("is_a", "union_of", "disjoint_from", "equivalent_to", "intersection_of", "relationship")
 _ID_TAGS = ("id", "alt_id", "is_obsolete", "replaced_by")
@@ -38,20 +39,24 @@ class _Stanza(NamedTuple):
 
 
 class OboKb(FileKb):
-    """The live terms, with the names of their parents and relatives in place of ids."""
+    """The live terms, with the names of their parents and relatives in place of ids.
+
+    The name of an obsolete term is a synonym of its replacement, if it has only one.
+    """
 
     def placed_entities(self) -> Iterator[tuple[str, Entity]]:
-        names, former_ids = self._first_pass()
+        names, former_ids, former_names = self._first_pass()
         for stanza in _stanzas(self.source):
             if stanza.kind == "instance":
                 self.skipped["instances"] += 1
             elif stanza.kind == "term" and stanza.is_obsolete:
                 self.skipped["obsolete terms"] += 1
             elif stanza.kind == "term":
-                attributes = attributes_from(_pairs(stanza, names)) or {"id": (stanza.id,)}
+                inherited = (("synonym", name) for name in former_names.get(stanza.id, ()))
+                attributes = attributes_from([*_pairs(stanza, names), *inherited]) or {"id": (stanza.id,)}
                 yield stanza.place, Entity(stanza.id, attributes, tuple(former_ids.get(stanza.id, ())))
 
-    def _first_pass(self) -> tuple[dict[str, str], dict[str, list[str]]]:
+    def _first_pass(self) -> tuple[dict[str, str], dict[str, list[str]], dict[str, list[str]]]:
         names, successors, live = {}, defaultdict(list), set()
         for stanza in _stanzas(self.source):
             if "name" in stanza.tags:
@@ -62,7 +67,7 @@ class OboKb(FileKb):
                 successors[stanza.id] += stanza.values("replaced_by")
             else:
                 live.add(stanza.id)
-        former_ids = defaultdict(list)
+        former_ids, former_names = defaultdict(list), defaultdict(list)
         for retired in sorted(successors.keys() - live):
             chain = [retired]  # A replacement may be obsolete in its turn.
             for link in chain:
@@ -70,7 +75,10 @@ class OboKb(FileKb):
                     former_ids[link].append(retired)
                 else:
                     chain += sorted(set(successors.get(link, ())) - set(chain))
-        return names, former_ids
+            heirs = live.intersection(chain)
+            if len(heirs) == 1 and (name := _OBSOLETE.sub("", names.get(retired, ""))):
+                former_names[heirs.pop()].append(name)
+        return names, former_ids, former_names
 
 
 def _pairs(stanza: _Stanza, names: dict[str, str]) -> Iterator[tuple[str, str]]:
