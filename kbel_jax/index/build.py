@@ -12,9 +12,11 @@ from kbel_jax import parallel
 from kbel_jax.errors import KbelError
 from kbel_jax.index import folder as layout
 from kbel_jax.index.approximate import build_shards
+from kbel_jax.index.identifiers import IdentifierSearch
 from kbel_jax.index.index import Index
 from kbel_jax.index.names import NameSearch, NameTable
 from kbel_jax.index.records import RecordSearch
+from kbel_jax.index.sounds import SoundSearch
 from kbel_jax.index.steps import Steps
 from kbel_jax.index.store import EntityStore
 from kbel_jax.index.sums import Meanings, name_clusters
@@ -135,6 +137,8 @@ class _Build:
         records, sample = _progress(self.store, "records", len(self.store)), list(itertools.islice(self.store, _SAMPLE))
         names = NameSearch.load(self.data / "spelling")
         RecordSearch.build(records, sample, self._schema, self.naming, self._names(), names).save(self.data / "records")
+        SoundSearch.build(self._names(), self.store).save(self.data / "sounds")
+        IdentifierSearch.build(self.store, sample).save(self.data / "identifiers")
 
     def write_token_vectors(self) -> None:
         """The sums of token vectors: for features, and for names unless a retriever has them."""

@@ -11,8 +11,10 @@ from kbel_jax.arrays import Hits
 from kbel_jax.errors import KbelError
 from kbel_jax.index import folder as layout
 from kbel_jax.index.clusters import ClusterSearch
+from kbel_jax.index.identifiers import IdentifierSearch
 from kbel_jax.index.names import NameSearch, NameTable
 from kbel_jax.index.records import RecordSearch
+from kbel_jax.index.sounds import SoundSearch
 from kbel_jax.index.store import EntityStore
 from kbel_jax.index.sums import Meanings, name_clusters
 from kbel_jax.index.vectors import open_vectors
@@ -44,6 +46,8 @@ class Lexical:
     names: NameSearch
     records: RecordSearch
     meanings: Meanings
+    sounds: SoundSearch
+    identifiers: IdentifierSearch
 
 
 def another_model(folder: Path) -> KbelError:
@@ -103,7 +107,8 @@ class Index:
         if manifest["lexical"]:
             search = NameSearch.load(data / "spelling")
             meanings = Meanings.load(data / "meanings") if has_sums else Meanings.build(search, entities, vectors)
-            lexical = Lexical(search, RecordSearch.load(data / "records"), meanings)
+            sounds, identifiers = SoundSearch.load(data / "sounds"), IdentifierSearch.load(data / "identifiers")
+            lexical = Lexical(search, RecordSearch.load(data / "records"), meanings, sounds, identifiers)
         dense: VectorSearch
         if retriever:
             from kbel_jax.index.dense import DenseSearch  # It imports JAX.

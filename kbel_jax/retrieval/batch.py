@@ -12,7 +12,9 @@ from kbel_jax.models.bundle import Model
 from kbel_jax.records import Mention
 from kbel_jax.retrieval.contexts import Contexts
 from kbel_jax.retrieval.documents import Documents
+from kbel_jax.retrieval.identifiers import Identifiers
 from kbel_jax.retrieval.phrases import Phrases
+from kbel_jax.retrieval.respelling import Respelled, respell
 from kbel_jax.text.abbreviations import expand
 from kbel_jax.text.passages import fields_after
 
@@ -24,9 +26,11 @@ class Batch:
         self, mentions: Sequence[Mention], index: Index, model: Model, documents: Documents | None = None
     ) -> None:
         """Batches may share the `documents` that their mentions stand in."""
-        self.mentions, self.index, self.model = mentions, index, model
+        self._given, self.index, self.model = mentions, index, model
         texts, self.document = numbered(mention.text for mention in mentions)
         self.documents = documents or Documents(texts, index, model.encoder.tokenizer)
+        read = map(self.documents.respelled.__getitem__, self.document.tolist())
+        self.mentions = list(map(Respelled.mention, read, mentions))  # In the KB's script.
 
     def __len__(self) -> int:
         return len(self.mentions)
@@ -37,14 +41,34 @@ class Batch:
         return self.index.lexical
 
     @functools.cached_property
+    def surfaces(self) -> list[str]:
+        """In their own script."""
+        return [mention.surface.strip()[: 2 * LONGEST_NAME] or " " for mention in self._given]
+
+    @functools.cached_property
+    def respelled(self) -> list[Respelled]:
+        """Apart from the document, where a mention may be only part of a word, as before a Korean particle."""
+        return respell(self.surfaces, self.index)
+
+    @functools.cached_property
     def written(self) -> list[str]:
-        return [mention.surface.strip()[: 2 * LONGEST_NAME] or " " for mention in self.mentions]
+        return [one.text for one in self.respelled]
+
+    @functools.cached_property
+    def identifiers(self) -> Identifiers:
+        return Identifiers(self.surfaces, self.lexical.identifiers)
 
     @functools.cached_property
     def expanded(self) -> list[str]:
         """Each mention with the abbreviations written out that its document defines."""
         defined = map(self.documents.abbreviations.__getitem__, self.document.tolist())
         return list(map(expand, self.written, defined))
+
+    @property
+    def remembered_as(self) -> list[str]:
+        """What labels know each mention by. It is never a respelling, which changes with the KB."""
+        choices = zip(self.surfaces, self.respelled, self.expanded, strict=True)
+        return [surface if respelled.before else expanded for surface, respelled, expanded in choices]
 
     @functools.cached_property
     def _wordings(self) -> tuple[list[str], np.ndarray]:

@@ -11,6 +11,7 @@ from kbel_jax.index.index import Index
 from kbel_jax.index.postings import Postings
 from kbel_jax.index.records import LONGEST_VALUE
 from kbel_jax.inputs.tokenizer import Tokenizer
+from kbel_jax.retrieval.respelling import respell
 from kbel_jax.text.abbreviations import find_abbreviations
 from kbel_jax.text.keys import code_points, phrase_keys, spans, word_keys
 from kbel_jax.text.passages import ProperNames, Sentences
@@ -74,7 +75,8 @@ class Occurrences:
 
 class Documents:
     def __init__(self, texts: Sequence[str], index: Index, tokenizer: Tokenizer) -> None:
-        self.texts, self._index, self._tokenizer = texts, index, tokenizer
+        self.respelled = respell(texts, index)
+        self.texts, self._index, self._tokenizer = [one.text for one in self.respelled], index, tokenizer
 
     @functools.cached_property
     def abbreviations(self) -> list[dict[str, str]]:

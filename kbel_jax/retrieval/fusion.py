@@ -67,9 +67,12 @@ class Fusion:
         written = np.where(batch.written_phrase == batch.phrase, -1, batch.written_phrase)
         return _concatenated([owners_of(names.of(phrase), self._scope, size) for phrase in (batch.phrase, written)])
 
+    def _allowed(self, rows: Hits) -> Hits:
+        return rows if self._scope.rows is None else rows.take(self._scope.rows[rows.items])
+
     def _remembered(self, batch: Batch) -> Hits:
         meant = self._priors.meanings.of(self._priors.asked(batch)[1]).best(_REMEMBERED)
-        return meant if self._scope.rows is None else meant.take(self._scope.rows[meant.items])
+        return self._allowed(meant)
 
     def _context_budgets(self, batch: Batch, best: Hits) -> np.ndarray:
         namesakes = Groups(best.queries, len(batch.phrases)).max(self._scope.owners.lengths(best.items))
@@ -85,8 +88,9 @@ class Fusion:
         said = lexical.holding_phrase(batch, scope)
         said = said._replace(scores=said.scores + 0.3 * prominence[said.items]).best(2 * count).of(batch.phrase)
         nearby, remembered = context.best(count // 4 + 1), self._remembered(batch)
+        identified = self._allowed(batch.identifiers.found)
 
-        entries = _Entries(found, [said, nearby, remembered], len(batch))
+        entries = _Entries(found, [said, nearby, remembered, identified], len(batch))
         by_whole, alike, inside, by_vector = entries.by_search
         by_name = [np.maximum(alike, by_whole), np.maximum(inside, by_whole), by_vector]
         by_words, by_context = entries.scores(*said), entries.scores(*context)
@@ -97,6 +101,7 @@ class Fusion:
         votes += entries.votes(by_words, 0.3 * by_context, 1.5)
         votes += entries.votes(entries.scores(*nearby), 0 * bonus, 4)
         votes += entries.scores(*remembered) > 0
+        votes += entries.scores(*identified)
 
         order, ranks = entries.mentions.ranked(votes)
         grid = by_rank(entries.mentions, ranks, size)

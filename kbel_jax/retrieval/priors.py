@@ -42,9 +42,10 @@ class Priors:
         """Each mention's wording, and its number among those labelled, or -1."""
         if not self._numbers:
             return batch.phrases.texts[batch.phrase], np.full(len(batch), -1)
-        wordings = [self._labels.wording(text) for text in batch.phrases.texts]
+        texts, places = numbered(batch.remembered_as)
+        wordings = list(map(self._labels.wording, texts))
         numbers = np.array([self._numbers.get(wording, -1) for wording in wordings])
-        return objects(wordings)[batch.phrase], numbers[batch.phrase]
+        return objects(wordings)[places], numbers[places]
 
     def counts(self, wordings: np.ndarray, rows: np.ndarray) -> np.ndarray:
         return padded(self.meanings.scores)[self._pairs.find(wordings, rows)]

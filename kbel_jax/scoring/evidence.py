@@ -14,6 +14,7 @@ from kbel_jax.scoring.features import (
     conflicts,
     context,
     forms,
+    identifiers,
     kb,
     labels,
     meaning,
@@ -39,7 +40,7 @@ def features_of(*modules: ModuleType) -> Features:
 
 OF_PAIRS = features_of(spelling, codes, words, meaning, conflicts, forms)
 OF_NAMES = features_of(name)
-OF_ENTITIES = features_of(record, context, labels)
+OF_ENTITIES = features_of(record, context, identifiers, labels)
 OF_MENTIONS = features_of(mention, kb)
 
 

@@ -17,13 +17,15 @@ from kbel_jax.retrieval.by_name import ByName
 from kbel_jax.retrieval.priors import Priors
 from kbel_jax.retrieval.protocol import Candidates
 from kbel_jax.scoring import evidence
-from kbel_jax.scoring.features import meaning
+from kbel_jax.scoring.features import identifiers, meaning
 from kbel_jax.scoring.pool import Pool
 from tests.toys import STORED
 
 TASK, PINNED = (json.loads((STORED / name).read_text()) for name in ("features.json", "features.pinned.json"))
 OF_NAMES, OF_ENTITIES = evidence.OF_PAIRS | evidence.OF_NAMES, evidence.OF_ENTITIES | evidence.OF_MENTIONS
 LATER = ("record_similarity", "context_similarity")  # Added since that release.
+# Pinned beside the retrieval that they report on, in tests/retrieval.
+ELSEWHERE = (*evidence.features_of(identifiers), "mention_respelled")
 # Vectors are rounded to int8 now.
 TOLERANCES = dict.fromkeys([*evidence.features_of(meaning), "similarity", "similarity_gap"], 0.02)
 TOLERANCES["similarity_best"] = 0.06
@@ -67,7 +69,7 @@ def test_the_record_is_compared_with_the_mention_and_with_its_surroundings(pool)
 
 
 def test_every_feature_is_pinned():
-    assert {*PINNED["values"], *LATER} == (OF_NAMES | OF_ENTITIES).keys()
+    assert {*PINNED["values"], *LATER, *ELSEWHERE} == (OF_NAMES | OF_ENTITIES).keys()
 
 
 def test_a_feature_from_a_later_release_is_named(pool):

@@ -86,3 +86,8 @@ def mention_fields(batch: Batch) -> np.ndarray:
 def context_length(batch: Batch) -> np.ndarray:
     """How many other words its document has."""
     return np.log1p(batch.contexts.word_counts) / 7
+
+
+def mention_respelled(batch: Batch) -> np.ndarray:
+    """It is in another script than the KB: from 0.1 if its words sound just as the KB's do, to 1 if one does not."""
+    return np.array([one.doubt for one in batch.respelled])

@@ -79,7 +79,7 @@ def _labels(linker: Linker, remembered: Labels, documents: Sequence[Document]) -
     for document in documents:
         labels = set[Label]()
         for text, span in zip(
-            Batch(document.mentions(), index, linker.model).expanded, document.spans or (), strict=True
+            Batch(document.mentions(), index, linker.model).remembered_as, document.spans or (), strict=True
         ):
             rows, wording = {gold: index.entities.row(gold) for gold in span.gold or ()}, remembered.wording(text)
             named = {Label(wording, gold, shown_name(index, row)) for gold, row in rows.items() if row is not None}
