@@ -29,7 +29,7 @@ def _twins(copies: int) -> tuple[VariantConfig, ...]:
 
 _TINY = VariantConfig(size=60, generated=120, pieces=40)
 _PLAIN = (  # Sources that give labelled mentions, and no tasks of a kind of their own.
-    *("psytar_symptoms", "biotope_habitats", "craft_so", "dblp_scholar"),
+    *("psytar_symptoms", "biotope_habitats", "dblp_scholar"),
     *("spider_schemas", "ferc_eia_plants", "chicago_childcare", "bible_people"),
     *("mitford_journal", "schnitzler_bahr", "bangladesh_unions"),
 )
@@ -39,7 +39,8 @@ SOURCES = (
         name="amazon_google",
         real=500,
         variants=(_variant(1400, 300, 400, 2), _variant(60, 20, 30, 4)),
-        catalogue_twins=_twins(3),
+        catalogue_twins=_twins(3)[:3],
+        registers=(_variant(12, 0, 30, 20), _variant(150, 0, 80, 12), _variant(3000, 0, 200, 3)),
         catalogues=(
             _variant(1200, 0, 600, 2),
             _variant(1500, 0, 600, 1),
@@ -53,7 +54,8 @@ SOURCES = (
     SourceConfig(
         name="craft_uberon",
         real=2500,
-        twins=_twins(2),
+        twins=_twins(2)[:3],
+        taxonomies=(_variant(1500, 0, 600, 2),),
         synonyms=True,
         variants=(
             _variant(14_000, 1200, 2500, 1),
@@ -92,8 +94,11 @@ SOURCES = (
         ),
     ),
     SourceConfig(name="autofj_names", real=1500, variants=(_variant(2000, 500, 300, 1),), twins=_twins(4)),
+    SourceConfig(
+        name="craft_so", real=1000, variants=(_variant(2000, 500, 300, 1),), taxonomies=(_variant(600, 0, 400, 2),)
+    ),
     SourceConfig(name="semcor_nouns", real=3000, variants=(_variant(3000, 1000, 0, 1),)),
-    *(SourceConfig(name=name, real=1000, variants=(_variant(2000, 500, 300, 1),)) for name in _PLAIN),
+    *(SourceConfig(name=name, real=1500, variants=(_variant(2000, 500, 300, 1),)) for name in _PLAIN),
 )
 
 
@@ -115,7 +120,8 @@ def get_config() -> ConfigDict:
             width=32,
             members=3,
             fit=FitConfig(steps=9000),
-            wordnet_twins=_twins(7),
+            wordnet_twins=_twins(8)[:3],
+            taxonomies=(_variant(900, 0, 500, 10), _variant(200, 0, 150, 8), _variant(12, 0, 12, 40)),
             glossaries=(_variant(1500, 0, 400, 6), _variant(9000, 0, 600, 3), _variant(90, 0, 25, 8)),
         )
     )

@@ -55,8 +55,11 @@ class PostingsBuilder:
         self._chunks: list[tuple[np.ndarray, np.ndarray]] = []  # Each chunk's distinct keys, and places among them.
         self._lengths: list[np.ndarray] = []
 
-    def add(self, keys: np.ndarray, rows: Ragged) -> np.ndarray:
-        """Appends rows that list places in `keys`. A row keeps the first of equal keys, and says where those were."""
+    def add(self, keys: np.ndarray, rows: Ragged) -> tuple[np.ndarray, np.ndarray]:
+        """Appends rows that list places in `keys`. A row keeps the first of equal keys.
+
+        Returns where those were, and how often each came.
+        """
         unique, places = np.unique(keys, return_inverse=True)
         terms, owners = places[rows.values], rows.groups.owners
         # One sort of packed numbers brings each term's entries together, in the order given.
@@ -67,7 +70,10 @@ class PostingsBuilder:
         is_used = np.bincount(terms, minlength=len(unique)) > 0
         self._chunks.append((unique[is_used], (is_used.cumsum() - 1).astype(np.int32)[terms[kept]]))
         self._lengths.append(np.bincount(owners[kept], minlength=len(rows)))
-        return kept
+        counts = np.zeros(len(terms), np.uint8)
+        (firsts,) = is_new[order].nonzero()
+        counts[order[firsts]] = np.minimum(np.diff(firsts, append=len(terms)), 255)
+        return kept, counts[kept]
 
     def finish(self) -> Postings:
         keys = np.sort(np.concatenate([unique for unique, _ in self._chunks]))

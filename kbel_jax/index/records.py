@@ -26,6 +26,7 @@ _CHUNK = 16_384
 class RecordSearch(Arrays):
     postings: Postings  # Rows are entities. Keys below 2**32 are words, and the others whole values.
     slots: np.ndarray  # Beside `postings.terms.values`: the attribute that each term came from.
+    counts: np.ndarray  # Likewise: how often the record has it.
     term_slots: np.ndarray  # Term -> a bit for each slot in which it is some entity's whole value.
     row_slots: np.ndarray  # Row -> a bit for each slot that it fills.
     word_terms: np.ndarray  # Word number of `NameSearch` -> term.
@@ -46,10 +47,12 @@ class RecordSearch(Arrays):
         slot_of = {attribute: min(rank + 1, OTHER) for rank, attribute in enumerate(schema)}
         slot_of |= {attribute: NAME for column in naming.columns for attribute in column}
         scales = _scales(sample)
-        builder, slots, filled, magnitude = PostingsBuilder(), [], [], []
+        builder, slots, counts, filled, magnitude = PostingsBuilder(), [], [], [], []
         for chunk in itertools.batched(entities, _CHUNK):
             keys, terms, chunk_slots = _terms(chunk, slot_of)
-            slots.append(chunk_slots[builder.add(keys, terms)])
+            kept, repeats = builder.add(keys, terms)
+            slots.append(chunk_slots[kept])
+            counts.append(repeats)
             filled.append(np.zeros(len(chunk), np.uint64))
             np.bitwise_or.at(filled[-1], terms.groups.owners, np.uint64(1) << chunk_slots)
             standings = [np.searchsorted(scale, _numbers(chunk, a)) / len(scale) for a, scale in scales.items()]
@@ -67,7 +70,17 @@ class RecordSearch(Arrays):
         ) / 3
         word_terms = postings.lookup(names.vocabulary.keys).astype(np.int32)
         row_slots, prominence = np.concatenate(filled), prominence.astype(np.float32)
-        return cls(postings, entry_slots, term_slots, row_slots, word_terms, citations, size, prominence)
+        return cls(
+            postings,
+            entry_slots,
+            np.concatenate(counts),
+            term_slots,
+            row_slots,
+            word_terms,
+            citations,
+            size,
+            prominence,
+        )
 
 
 def _terms(entities: Sequence[Entity], slot_of: dict[str, int]) -> tuple[np.ndarray, Ragged, np.ndarray]:

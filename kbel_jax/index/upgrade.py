@@ -28,7 +28,9 @@ def open_index(folder: str | os.PathLike[str], model: Model) -> Index:
     if manifest["format_version"] == layout.FORMAT_VERSION:
         return Index.load(folder, model)
     # Another model's build would throw away vectors that may have taken hours.
-    if manifest.get("retriever") not in ([model.retriever.fingerprint] if model.retriever else [None, DEFAULT_RETRIEVER]):
+    if manifest.get("retriever") not in (
+        [model.retriever.fingerprint] if model.retriever else [None, DEFAULT_RETRIEVER]
+    ):
         raise another_model(folder)
     with _unless_read_only():
         return _rebuilt(folder, folder, model, {})

@@ -31,7 +31,7 @@ def read_upserts(source: Any, index: Index, options: KbOptions) -> list[Entity]:
         return []
     kb = read_kb(source, options)
     entities = _from_rows(source, kb, index, options) if isinstance(kb, RowKb) else list(kb)
-    naming = {part for column in index.naming.columns[:1] for part in column}
+    naming = {part for column in index.naming.columns for part in column}
     if naming and all(naming.isdisjoint(entity.attributes) for entity in entities):
         raise KbelError(
             f'{kb.name}: no row has a name in "{index.naming.labels[0]}". An upsert replaces the whole entity, so '

@@ -51,6 +51,10 @@ class Pool:
         return np.einsum("kd,kd->k", ours, self._record_vectors) / UNIT**2
 
     @functools.cached_property
+    def record_cosines(self) -> np.ndarray:
+        return self.cosines(self.batch.expanded)
+
+    @functools.cached_property
     def fields(self) -> FieldMatches:
         """Only for candidates whose names fit, because each has its record read."""
         names, words = self.names, self.names.pairs.aligned

@@ -43,6 +43,10 @@ class RecordMatches:
         # A long record matches more by chance, so sums are discounted as in BM25.
         self._bulk = 0.4 + 0.6 * postings.terms.lengths(rows) / max(1, len(postings.terms.values) / len(postings.terms))
 
+        # What each adds to BM25, which also counts how often the record has it.
+        counts = records.counts[places]
+        self.stress = postings.idf[terms] * counts * 2.2 / (counts + 1.2 * self._bulk[self.candidates.owners])
+
         # These have an entry for each word of each candidate's mention.
         owners, words = batch.phrases.words.places(batch.phrase[mentions])
         self.ours = Ragged(words, starts_of(batch.phrases.lengths[batch.phrase[mentions]]))

@@ -77,6 +77,11 @@ def extra_deciding_word(pairs: NamePairs) -> np.ndarray:
     return ours.pairs.where(words).max(pairs.search.twins.deciding(ours.vocabulary.keys)[ours.words[words]])
 
 
+def lacking_word_idf(pairs: NamePairs) -> np.ndarray:
+    """How rare in this KB the rarest word is that the mention lacks. What many names end in says little."""
+    return pairs.differences.left[1].most(pairs.batch.lexical.records.postings.idf[pairs.aligned.terms])
+
+
 def lacking_deciding_word(pairs: NamePairs) -> np.ndarray:
     """The mention lacks a word of the name, without which it would be that of so many other entities."""
     rivals = pairs.search.twins.rivals[pairs.aligned.their_places]

@@ -39,3 +39,15 @@ def initialled_word(pairs: NamePairs) -> np.ndarray:
 def synonymous_word(pairs: NamePairs) -> np.ndarray:
     """It is a synonym, in the language or in this KB."""
     return _count(pairs, pairs.differences.are(Relation.SYNONYM))
+
+
+def mention_form_share(pairs: NamePairs) -> np.ndarray:
+    """The share of the mention's weight that the name has in some form."""
+    (ours, words), aligned = pairs.differences.left[0], pairs.aligned
+    return 1 - ours.pairs.where(words).sum(aligned.our_weights[words]) / aligned.our_total
+
+
+def name_form_share(pairs: NamePairs) -> np.ndarray:
+    """The share of the name's weight that the mention has in some form."""
+    (theirs, words), aligned = pairs.differences.left[1], pairs.aligned
+    return 1 - theirs.pairs.where(words).sum(aligned.their_weights[words]) / aligned.their_total

@@ -9,7 +9,7 @@ from kbel_jax.scoring.pool import Pool
 
 def record_similarity(pool: Pool) -> np.ndarray:
     """The cosine of the mention's token vectors and the whole record's."""
-    return pool.cosines(pool.batch.expanded)
+    return pool.record_cosines
 
 
 def context_similarity(pool: Pool) -> np.ndarray:
@@ -20,6 +20,36 @@ def context_similarity(pool: Pool) -> np.ndarray:
 def record_share(pool: Pool) -> np.ndarray:
     """The share of the mention's weight that the record has."""
     return pool.records.share(pool.records.in_record)
+
+
+def _bm25(pool: Pool) -> np.ndarray:
+    terms = pool.records
+    return terms.candidates.sum(terms.stress * terms.rarity * (terms.is_word & ~terms.outside))
+
+
+def record_bm25(pool: Pool) -> np.ndarray:
+    """The record's BM25 for the words of the mention."""
+    return np.log1p(_bm25(pool))
+
+
+def record_bm25_share(pool: Pool) -> np.ndarray:
+    """The same, as a share of the best of the pool."""
+    scores = _bm25(pool)
+    return scores / (Groups(pool.mentions, len(pool.batch)).max(scores)[pool.mentions] + 0.05)
+
+
+def context_bm25(pool: Pool) -> np.ndarray:
+    """The record's BM25 for the words around the mention, the closer the more."""
+    terms = pool.records
+    return np.log1p(
+        terms.candidates.sum(terms.stress * terms.rarity * terms.closeness * (terms.is_word & terms.outside))
+    )
+
+
+def record_similarity_rank(pool: Pool) -> np.ndarray:
+    """1 for the record whose token vectors are nearest to the mention's, falling fast behind it."""
+    cosines = pool.record_cosines
+    return np.exp(12 * (cosines - Groups(pool.mentions, len(pool.batch)).max(cosines, -1)[pool.mentions]))
 
 
 def all_names_share(pool: Pool) -> np.ndarray:

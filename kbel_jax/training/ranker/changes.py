@@ -14,6 +14,7 @@ _QUALIFIER = re.compile(r"\s+\([^()]*\)$")
 _NUMBER = re.compile(r"\d+")
 _ROMAN = ("II", "III", "IV", "V", "VI")
 _NEGATIONS = ("non ", "non-", "not ", "anti-", "without ", "ex-")
+_ENDINGS = ("i", "u", "e", "a", "om", "oy", "ov", "ian", "al", "ic")
 _RESPELLED = (("ph", "f"), ("or", "our"), ("er", "re"), ("iz", "is"), ("e", "ae"), ("c", "k"), ("y", "i"), ("l", "ll"))
 
 type Change = Callable[[list[str]], list[str]]
@@ -84,6 +85,13 @@ class Changes:
             self._shortened: 1.5,
         }
         return self._changed(name, weights) or name
+
+    def inflected(self, name: str) -> str:
+        """With other endings, as in a language that has cases."""
+        ending = self.rng.choice(_ENDINGS)
+        return " ".join(
+            word.rstrip("aeiouy") + ending if len(word) > 4 and word.isalpha() else word for word in name.split()
+        )
 
     def _other_number(self, words: list[str]) -> list[str]:
         def other(match: re.Match[str]) -> str:

@@ -18,6 +18,7 @@ _LONGEST = 6  # Words of a name.
 # The source KBs have too few firms to show that these can be left out.
 LEGAL_FORMS = """Inc Inc. Incorporated Ltd Ltd. Limited Co. Company Corp. Corporation LLC LLP LP plc Pty Pte GmbH AG KG
 S.A. SARL SAS SpA Srl B.V. N.V. AB Oy ApS Ltda OOO""".split()  # noqa: SIM905
+_READ_ALOUD = (("+", "plus"), ("+", "positive"), ("#", "sharp"))
 
 type Name = frozenset[str]
 type Pair = tuple[str, str]
@@ -82,6 +83,7 @@ def compile_lexicon(
     for group in groups:
         counts.update(dict(sorted(_swaps(group))))
     synonyms = {pair: count / (count + 2) for pair, count in counts.items() if count > 1 and pair not in opposites}
+    synonyms |= dict.fromkeys(_READ_ALOUD, 1.0)
     lemmas = (lemma for entity in wordnet for a in ("name", "synonyms") for lemma in entity.attributes.get(a, ()))
     return Lexicon(
         frequency=_of_words({word: zipf / 8 for word, zipf in frequencies.items()}),

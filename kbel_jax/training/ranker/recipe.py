@@ -49,6 +49,7 @@ class DefaultConfig:
     linking: LinkingConfig
     sources: tuple[SourceConfig, ...]
     glossaries: tuple[VariantConfig, ...] = ()
+    taxonomies: tuple[VariantConfig, ...] = ()
     wordnet_twins: tuple[VariantConfig, ...] = ()
     token_vectors: TokenVectorsConfig = TokenVectorsConfig()
     width: int = 48
@@ -94,7 +95,9 @@ class Job:
     @functools.cached_property
     def sources(self) -> list[Source]:
         config, folder = self._config, self._workdir / "examples"
-        wordnet = WordNet(config.glossaries, config.wordnet_twins, lambda: self._wordnet, config.seed)
+        wordnet = WordNet(
+            config.glossaries, config.wordnet_twins, config.taxonomies, lambda: self._wordnet, config.seed
+        )
         shared = config.folders.data, self.model, wordnet, folder, config.seed
         return [*(DataSet(source, *shared) for source in config.sources), wordnet]
 

@@ -22,14 +22,16 @@ from kbel_jax.records import Document, Entity
 from kbel_jax.training.ranker.catalogue import make_catalogue
 from kbel_jax.training.ranker.directory import make_directory
 from kbel_jax.training.ranker.glossary import make_glossary
+from kbel_jax.training.ranker.identifiers import make_register
 from kbel_jax.training.ranker.lexicon import opposites_of
+from kbel_jax.training.ranker.taxonomy import Hierarchy, make_taxonomy
 from kbel_jax.training.ranker.twins import Kinds, make_twins
 from kbel_jax.training.ranker.variants import Task, make_variant, thinned
 
 _REPEATS = 3
 _VALIDATION = 500  # Mentions of each source.
-_DELETED = (0.05, 0.15, 0.3)  # Shares of the answers, taken in turn: a user's KB may lack few or many.
-_DELETED_PARAPHRASES = (0, 0.1)  # Text that shares no word with a KB is mostly linked to one that covers its field.
+_DELETED = (0.03, 0.25, 0.1)  # Shares of the answers, taken in turn: a user's KB may lack few or many.
+_DELETED_PARAPHRASES = (0, 0.06)  # Text that shares no word with a KB is mostly linked to one that covers its field.
 _TWIN_ENTITIES = 60_000
 
 
@@ -52,6 +54,8 @@ class SourceConfig:
     directories: tuple[VariantConfig, ...] = ()  # Made-up directories, likewise.
     twins: tuple[VariantConfig, ...] = ()  # Lists cut from its KB, with mentions that differ from them in one thing.
     catalogue_twins: tuple[VariantConfig, ...] = ()  # The same, cut from a made-up catalogue.
+    registers: tuple[VariantConfig, ...] = ()  # Made-up registers of codes and addresses.
+    taxonomies: tuple[VariantConfig, ...] = ()  # The upper parts of its KB, which must be an OBO ontology.
 
     def file(self, data: str, part: str) -> Path:
         return Path(data, self.name, f"{part}.jsonl.gz")
@@ -105,11 +109,13 @@ class WordNet(Source):
         self,
         glossaries: Sequence[VariantConfig],
         twins: Sequence[VariantConfig],
+        taxonomies: Sequence[VariantConfig],
         synsets: Callable[[], list[Entity]],
         seed: int,
     ) -> None:
         super().__init__("wordnet", seed)
         self._glossaries, self._twin_configs, self._synsets = glossaries, twins, synsets
+        self._taxonomies = taxonomies
 
     @functools.cached_property
     def opposites(self) -> dict[str, list[str]]:
@@ -128,6 +134,13 @@ class WordNet(Source):
     def _prose(self) -> list[str]:
         return " ".join(text for e in self._synsets()[::9] for text in e.attributes.get("definition", ())).split()
 
+    @functools.cached_property
+    def _hierarchy(self) -> Hierarchy:
+        return Hierarchy([entity for entity in self._synsets() if entity.id.startswith("n")], "kind of", "definition")
+
+    def _taxonomy(self, config: VariantConfig, rng: random.Random) -> Task:
+        return make_taxonomy(self._hierarchy, self._prose, config.size, config.generated, rng)
+
     def _glossary(self, config: VariantConfig, rng: random.Random) -> Task:
         return make_glossary(self._synsets(), config.size, config.generated, rng)
 
@@ -139,6 +152,7 @@ class WordNet(Source):
         return {
             **_lessons("glossary", self._glossary, self._glossaries, _DELETED_PARAPHRASES),
             **_lessons("twins", self._twins, self._twin_configs, [0]),
+            **_lessons("taxonomy", self._taxonomy, self._taxonomies, _DELETED_PARAPHRASES),
         }
 
 
@@ -201,6 +215,13 @@ class DataSet(Source):
         entities = make_catalogue(self._vocabulary, 3 * config.size + 150, rng)[0]
         return self._twins(config, rng, Kinds(entities, Naming((("title",),))))
 
+    def _register(self, config: VariantConfig, rng: random.Random) -> Task:
+        return make_register(self._vocabulary, config.size, config.generated, rng)
+
+    def _taxonomy(self, config: VariantConfig, rng: random.Random) -> Task:
+        hierarchy = Hierarchy(list(self._index.entities), "is_a", "def")
+        return make_taxonomy(hierarchy, self._prose, config.size, config.generated, rng)
+
     def labelled(self, part: str, count: int, rng: random.Random) -> Task:
         """The KB as it is, with up to `count` of the mentions of `train` or `dev`."""
         documents = self._documents if part == "train" else self._labelled(part)
@@ -216,6 +237,8 @@ class DataSet(Source):
             **_lessons("directory", self._directory, source.directories),
             **_lessons("twins", self._twins, source.twins, [0]),
             **_lessons("catalogue-twins", self._catalogue_twins, source.catalogue_twins, [0]),
+            **_lessons("register", self._register, source.registers, [0]),
+            **_lessons("taxonomy", self._taxonomy, source.taxonomies, _DELETED_PARAPHRASES),
         }
 
     def validation(self) -> Task:

@@ -65,9 +65,11 @@ class _Writer:
         for entity in rng.sample(self._kind[: len(self.listed)], size - len(self.listed)):
             twin = self._twin(entity) if rng.random() < 0.7 else self._symbol_twin(entity)
             self.listed[twin.id] = twin
+        self._changes, self._inflected = Changes(self._names, opposites, rng), dict[str, str]()
+        if rng.random() < 0.2:
+            self._add_inflected()
         self._entities = list(self.listed.values())
         self._taken = {tuple(sorted(words(name))) for e in self._entities for name in _NAMING.searchable(e)}
-        self._changes = Changes(self._names, opposites, rng)
         foreign = rng.sample(sorted(MADE_UP), rng.choice([0, 0, 1, 1, 2]))
         self._settings = Settings([*columns, *made_up], foreign, self._kind, prose, rng)
 
@@ -88,6 +90,16 @@ class _Writer:
         name, stranger = _name(entity), self._rng.choice(self._kind)
         other = self._rng.choice([name.lower(), name.upper(), name.swapcase()]) if len(name) < 5 else name
         return Entity(f"{entity.id} again", {**stranger.attributes, _NAME: (other,), _ALIASES: (other,)})
+
+    def _add_inflected(self) -> None:
+        """Longer names that hold another's with other endings, as "Minister of France" does where nouns have cases."""
+        for entity in list(self.listed.values())[::3]:
+            form = self._inflected[entity.id] = self._changes.inflected(_name(entity))
+            for number in range(self._rng.randint(0, 2)):
+                stranger = self._rng.choice(self._kind)
+                names = (f"{_name(stranger).split()[0]} {form}",)
+                key = f"{entity.id} inside {number}"
+                self.listed[key] = Entity(key, {**stranger.attributes, _NAME: names, _ALIASES: names})
 
     def _placed(self, surface: str, entity: Entity) -> Setting:
         settings = self._settings
@@ -111,7 +123,12 @@ class _Writer:
         yield self._placed(name if len(name) < 5 else respell(name, self._rng, 0), entity), entity
 
     def _reworded(self, entity: Entity) -> Iterator[Case]:
-        yield self._placed(self._changes.kept(_name(entity)), entity), entity
+        name = self._inflected.get(entity.id) or self._changes.kept(_name(entity))
+        yield self._placed(name, entity), entity
+
+    def _inflection(self, _: Entity) -> Iterator[Case]:
+        if self._inflected:
+            yield from self._reworded(self.listed[self._rng.choice(list(self._inflected))])
 
     def _alias(self, entity: Entity) -> Iterator[Case]:
         if (aliases := self._aliases.get(entity.id)) and is_reserved(entity.id):
@@ -163,8 +180,12 @@ class _Writer:
     def cases(self) -> Iterator[Case]:
         weights = {self._same: 5, self._reworded: 10, self._alias: 8, self._in_two_sentences: 5, self._introduced: 1}
         weights |= {self._real_twin: 5, self._made_twin: 5, self._stranger: 2, self._absent_namesake: 2.5}
+        weights |= {self._inflection: 8}
         while True:
-            yield from self._rng.choices(list(weights), list(weights.values()))[0](self._rng.choice(self._entities))
+            write = self._rng.choices(list(weights), list(weights.values()))[0]
+            for setting, entity in write(self._rng.choice(self._entities)):
+                if entity or self._rng.random() < 300 / (300 + len(self._entities)):  # A long list lacks less.
+                    yield setting, entity
 
 
 def make_twins(
