@@ -19,6 +19,7 @@ from kbel_jax.retrieval.protocol import Candidates
 from kbel_jax.scoring import evidence
 from kbel_jax.scoring.features import identifiers, meaning
 from kbel_jax.scoring.pool import Pool
+from tests.scoring.contrasts import CONTRASTS, OF_THE_KB
 from tests.toys import STORED
 
 TASK, PINNED = (json.loads((STORED / name).read_text()) for name in ("features.json", "features.pinned.json"))
@@ -69,7 +70,7 @@ def test_the_record_is_compared_with_the_mention_and_with_its_surroundings(pool)
 
 
 def test_every_feature_is_pinned():
-    assert {*PINNED["values"], *LATER, *ELSEWHERE} == (OF_NAMES | OF_ENTITIES).keys()
+    assert {*PINNED["values"], *LATER, *ELSEWHERE, *CONTRASTS, *OF_THE_KB} == (OF_NAMES | OF_ENTITIES).keys()
 
 
 def test_a_feature_from_a_later_release_is_named(pool):
