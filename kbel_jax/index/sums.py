@@ -32,12 +32,12 @@ def _record_text(entity: Entity) -> str:
 @dataclasses.dataclass(frozen=True, eq=False)
 class Meanings(Arrays):
     words: np.ndarray  # Beside the vocabulary of `NameSearch`.
-    records: np.ndarray
+    records: ClusterSearch
 
     @classmethod
     def build(cls, names: NameSearch, entities: Iterable[Entity], vectors: TokenVectors | None) -> Self:
         records = [sums_of(chunk, vectors) for chunk in itertools.batched(map(_record_text, entities), _CHUNK)]
-        return cls(sums_of(names.vocabulary.spellings, vectors), np.concatenate(records))
+        return cls(sums_of(names.vocabulary.spellings, vectors), ClusterSearch.build(np.concatenate(records)))
 
 
 def name_clusters(names: NameTable, vectors: TokenVectors) -> ClusterSearch:

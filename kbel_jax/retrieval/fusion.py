@@ -17,6 +17,7 @@ from kbel_jax.retrieval.scope import Scope
 
 _CONTEXT_BUDGET, _NAMESAKES_BUDGET = 1000, 10_000  # Postings read for one mention's context.
 _NAMESAKES = 8  # Above this, a pool cannot be sure to hold them all, and context must choose among them.
+_DESCRIPTION = 9  # Words. A mention this long describes an entity more than it names one.
 _REMEMBERED = 4  # Entities that a wording's labels put in its pool.
 
 
@@ -74,6 +75,16 @@ class Fusion:
         meant = self._priors.meanings.of(self._priors.asked(batch)[1]).best(_REMEMBERED)
         return self._allowed(meant)
 
+    def _described(self, batch: Batch, whole: Hits, size: int) -> Hits:
+        """The records that mean most nearly what each mention does, unless it is a name as it stands."""
+        phrases = batch.phrases
+        (asked,) = (Groups(whole.queries, len(phrases)).max(whole.scores) < 1).nonzero()
+        if not (len(asked) and batch.model.token_vectors):
+            return whole.take(asked[:0])
+        vectors = batch.model.token_vectors.encode_phrases(phrases.texts[asked].tolist())
+        rows = batch.lexical.meanings.records.nearest(vectors, size)
+        return self._allowed(rows._replace(queries=asked[rows.queries])).of(batch.phrase)
+
     def _context_budgets(self, batch: Batch, best: Hits) -> np.ndarray:
         namesakes = Groups(best.queries, len(batch.phrases)).max(self._scope.owners.lengths(best.items))
         return np.where(namesakes[batch.phrase] > _NAMESAKES, _NAMESAKES_BUDGET, _CONTEXT_BUDGET)
@@ -87,10 +98,11 @@ class Fusion:
         context = lexical.holding_context(batch, scope, self._context_budgets(batch, whole.best(1)))
         said = lexical.holding_phrase(batch, scope)
         said = said._replace(scores=said.scores + 0.3 * prominence[said.items]).best(2 * count).of(batch.phrase)
-        nearby, remembered = context.best(count // 4 + 1), self._remembered(batch)
+        nearby, remembered = context.best(count // 2 + 1), self._remembered(batch)
         identified = self._allowed(batch.identifiers.found)
+        described = self._described(batch, whole, size)
 
-        entries = _Entries(found, [said, nearby, remembered, identified], len(batch))
+        entries = _Entries(found, [said, nearby, remembered, identified, described], len(batch))
         by_whole, alike, inside, by_vector = entries.by_search
         by_name = [np.maximum(alike, by_whole), np.maximum(inside, by_whole), by_vector]
         by_words, by_context = entries.scores(*said), entries.scores(*context)
@@ -98,10 +110,12 @@ class Fusion:
         bonus = np.tanh((by_words + by_context) / 2) + prominence[entries.rows]
         votes = sum(entries.votes(scores, 0.03 * bonus, 1) for scores in by_name)
         votes += entries.votes(np.max(by_name, 0), 0.4 * bonus, 1)
-        votes += entries.votes(by_words, 0.3 * by_context, 1.5)
-        votes += entries.votes(entries.scores(*nearby), 0 * bonus, 4)
+        length = np.minimum((batch.phrases.lengths[batch.phrase] - 1) / (_DESCRIPTION - 1), 1)[entries.mentions.owners]
+        votes += (1 + 3 * length) * entries.votes(by_words, 0.3 * by_context, 1.5)
+        votes += 1.5 * entries.votes(entries.scores(*described), 0 * bonus, 1)
+        votes += entries.votes(entries.scores(*nearby), 0 * bonus, 2)
         votes += entries.scores(*remembered) > 0
-        votes += entries.scores(*identified)
+        votes += 4 * entries.scores(*identified)
 
         order, ranks = entries.mentions.ranked(votes)
         grid = by_rank(entries.mentions, ranks, size)

@@ -42,7 +42,7 @@ class Pool:
 
     @functools.cached_property
     def _record_vectors(self) -> np.ndarray:
-        return self.batch.lexical.meanings.records[self.rows].astype(np.float32)
+        return self.batch.lexical.meanings.records.vectors_of(self.rows)
 
     def cosines(self, texts: Sequence[str], of_mention: np.ndarray | None = None) -> np.ndarray:
         """[K]: of the token vectors of each record and of its mention's text, which `of_mention` may number."""
