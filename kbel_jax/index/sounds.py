@@ -14,7 +14,7 @@ from kbel_jax.records import Entity
 from kbel_jax.text.scripts import SCRIPTS, scripts_of, word_pattern
 from kbel_jax.text.sounds import likeness, near_skeletons, skeletons, sounds_of
 
-_NATIVE = 0.05  # The least share of the words of names that a script of the KB has.
+_NATIVE = 0.05  # A script is the KB's own if its names have this many words in it, for each one in the commonest.
 _LONGEST_VALUE = 30  # Characters.
 _SAME, _NEAR = 200, 20  # Words compared for a word's own skeleton, and for each near one.
 _CLOSE = 0.9  # A word this alike ends the search.
@@ -41,7 +41,7 @@ class SoundSearch(Arrays):
         names = list(table.texts)
         counts = _words(names)
         used = Groups(scripts_of(list(counts)), len(SCRIPTS)).sum(np.fromiter(counts.values(), float))
-        is_native = used >= _NATIVE * used.sum()
+        is_native = used >= _NATIVE * used.max()
         values = itertools.chain.from_iterable(own for entity in entities for own in entity.attributes.values())
         counts.update(_words({value for value in values if len(value) <= _LONGEST_VALUE}.difference(names)))
         words = objects(sorted(sorted(counts), key=counts.__getitem__, reverse=True))
