@@ -47,7 +47,7 @@ def assert_whole(linker):
 def test_an_index_is_rebuilt_once_from_its_own_entities(stored, default_model):
     assert_whole(first := Linker.load(stored / "index", model=default_model))
     assert Linker.load(stored / "index", model=default_model).index.manifest == first.index.manifest
-    assert (first.index.manifest["format_version"], len(folder.generations(stored / "index"))) == (2, 1)
+    assert (first.index.manifest["format_version"], len(folder.generations(stored / "index"))) == (3, 1)
     assert first.update({"id": "017", "name": "Alder Lodge"}).added == ("017",)
 
 
@@ -91,7 +91,7 @@ def test_the_wrong_model_does_not_rebuild_an_index(stored, default_model):
 
 def test_the_papers_index_keeps_its_vectors_and_its_links(stored):
     linker = Linker.load(stored / "paper-index", model=stored / "paper")
-    assert (linker.index.manifest["format_version"], linker.index.manifest["encoded"]) == (2, 0)
+    assert (linker.index.manifest["format_version"], linker.index.manifest["encoded"]) == (3, 0)
     found = links(linker, DATA / "ships.dev.jsonl")
     assert [link.confidence for link in found] == pytest.approx([score for _, score in ANSWERS["paper"]], abs=1e-3)
     assert [link.entity for link in found] == [entity for entity, _ in ANSWERS["paper"]]

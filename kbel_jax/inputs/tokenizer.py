@@ -12,6 +12,10 @@ from kbel_jax.errors import KbelError
 CHARACTERS_PER_TOKEN = 12
 
 
+def _without_surrogates(texts: Sequence[str]) -> list[str]:
+    return [text if text.isascii() else text.encode(errors="replace").decode() for text in texts]
+
+
 class Tokenizer:
     def __init__(self, definition: str) -> None:
         """`definition` is the content of a `tokenizer.json`."""
@@ -41,8 +45,8 @@ class Tokenizer:
 
     def encode(self, texts: Sequence[str]) -> list[list[int]]:
         """Ids without [CLS] or [SEP]."""
-        whole = [text if text.isascii() else text.encode(errors="replace").decode() for text in texts]  # No surrogates.
-        return [encoding.ids for encoding in self._backend.encode_batch_fast(whole, add_special_tokens=False)]
+        encodings = self._backend.encode_batch_fast(_without_surrogates(texts), add_special_tokens=False)
+        return [encoding.ids for encoding in encodings]
 
     def heads(self, texts: Sequence[str], limit: int) -> list[list[int]]:
         """The first `limit` tokens of each text."""
@@ -55,6 +59,7 @@ class Tokenizer:
         """From 0 for "the" to 1 for a word outside the vocabulary, whose words BERT lists by falling frequency."""
         commonest = self._backend.token_to_id("the") or 0
         size = self._size * 4
-        ranks = np.array([self._backend.token_to_id(word) or size for word in words], np.float32) - commonest
+        tokens = map(self._backend.token_to_id, _without_surrogates(words))
+        ranks = np.array([token or size for token in tokens], np.float32) - commonest
         ranks[ranks < 0] = 100  # Single characters come before the words.
         return np.log1p(ranks / 8) / np.log1p((size - commonest) / 8, dtype=np.float32)

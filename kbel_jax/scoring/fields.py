@@ -64,6 +64,8 @@ def _agreement(ours: list[_Value], theirs: list[_Value], our: np.ndarray, their:
     alike = np.clip(process.cpdist(one, other, scorer=fuzz.ratio, dtype=np.float32) / 50 - 0.9, 0, 1)
     has_numbers = our_numbers.astype(bool) & their_numbers.astype(bool)
     alike[has_numbers] = np.where(our_numbers == their_numbers, 0.6 + 0.4 * alike, 0.6 * alike)[has_numbers]
+    # A slip can change a digit of a telephone number, but another year is another year.
+    alike[np.array([value.kind in (_YEAR_KIND, _DATE) for value in ours])[our] & (one != other)] = 0
     is_short = [np.array([value.kind.endswith("capitals") for value in values]) for values in (ours, theirs)]
     (clipped,) = ((is_short[0][our] != is_short[1][their]) & (alike < 0.7)).nonzero()
     pairs = (sorted(pair, key=len) for pair in zip(one[clipped], other[clipped], strict=True))

@@ -50,7 +50,7 @@ class ProperNames:
             for cut in range(1, len(parts)):
                 for part, rest in ((parts[:cut], parts[cut:]), (parts[cut:], parts[:cut])):
                     if len(rest) <= _MOST_ADDED:
-                        found.setdefault(" ".join(part), []).append((*match.span(), " ".join(rest)))
+                        found.setdefault(" ".join(part), []).append((match.start(), match.end(), " ".join(rest)))
         return found
 
     def fuller(self, start: int, end: int) -> tuple[list[str], bool]:

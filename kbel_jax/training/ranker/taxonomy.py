@@ -36,13 +36,16 @@ def make_taxonomy(hierarchy: Hierarchy, prose: Sequence[str], size: int, count: 
     near = hierarchy.families[start : start + 2 * size]
     families = rng.sample(near, min(size, len(near)))
     listed = {parent.id for parent, _ in families}
-    has_definitions, has_examples, cased = rng.random() < 0.7, rng.random() < 0.5, rng.choice([str, str.title])
+    has_definitions, has_examples, has_capitals = (rng.random() < chance for chance in (0.7, 0.5, 0.5))
     entities, asked = [], list[tuple[Entity, str]]()
     for parent, children in families:
         unlisted = [child for child in rng.sample(children, len(children)) if child.id not in listed]
         examples = unlisted[: len(unlisted) // 2][:8] * has_examples
         about = [hierarchy.defined(parent) * has_definitions, *map(_name, examples)]
-        cells = {"name": cased(_name(parent)), "about": "; ".join(filter(None, about))}
+        cells = {
+            "name": _name(parent).title() if has_capitals else _name(parent),
+            "about": "; ".join(filter(None, about)),
+        }
         entities.append(Entity(parent.id, {attribute: (value,) for attribute, value in cells.items() if value}))
         asked += [(child, parent.id) for child in unlisted[len(examples) :][:6]]
 

@@ -178,9 +178,18 @@ class _Writer:
             yield (f"{before}{first} ", last, after), None
 
     def cases(self) -> Iterator[Case]:
-        weights = {self._same: 5, self._reworded: 10, self._alias: 8, self._in_two_sentences: 5, self._introduced: 1}
-        weights |= {self._real_twin: 5, self._made_twin: 5, self._stranger: 2, self._absent_namesake: 2.5}
-        weights |= {self._inflection: 8}
+        weights: dict[Callable[[Entity], Iterator[Case]], float] = {
+            self._same: 5,
+            self._reworded: 10,
+            self._inflection: 8,
+            self._alias: 8,
+            self._in_two_sentences: 5,
+            self._introduced: 1,
+            self._real_twin: 5,
+            self._made_twin: 5,
+            self._stranger: 2,
+            self._absent_namesake: 2.5,
+        }
         while True:
             write = self._rng.choices(list(weights), list(weights.values()))[0]
             for setting, entity in write(self._rng.choice(self._entities)):

@@ -53,7 +53,7 @@ def test_jax_trains_the_network_that_numpy_runs(example_linker):
         example_linker.index, example_linker.model, read_corpus(LABELLED), ranker.config
     ).evidence
     members = np.asarray(RankerNetwork.of(ranker)(evidence))
-    assert np.exp(calibrated(log_sum_exp(members, 1)[:, 0], ranker.config)) == pytest.approx(
+    assert np.exp(calibrated(log_sum_exp(members, 1)[:, 0] - np.log(members.shape[1]), ranker.config)) == pytest.approx(
         np.exp(ranker(evidence)), abs=1e-3
     )
 
