@@ -16,6 +16,8 @@ NEGATIONS = word_keys(
     """not non no without except excl excluding anti un ex former never nicht ohne kein sans sauf pas sin senza sem
     zonder без не""".split()  # noqa: SIM905
 )
+LEGAL_FORMS = """Inc Inc. Incorporated Ltd Ltd. Limited Co. Company Corp. Corporation LLC LLP LP plc Pty Pte GmbH AG KG
+S.A. SARL SAS SpA Srl B.V. N.V. AB Oy ApS Ltda OOO""".split()  # noqa: SIM905
 # What forms, spreadsheets and exports put where there is no name, with its words run together.
 PLACEHOLDERS = frozenset(
     """na nan nat null nil none blank empty missing unknown unk undefined unspecified notavailable notapplicable

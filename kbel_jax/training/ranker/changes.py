@@ -6,8 +6,8 @@ import re
 import string
 from collections.abc import Callable, Mapping, Sequence
 
+from kbel_jax.text.variants import LEGAL_FORMS
 from kbel_jax.text.words import initials
-from kbel_jax.training.ranker.lexicon import LEGAL_FORMS
 from kbel_jax.training.ranker.respelling import respell, typo
 
 _QUALIFIER = re.compile(r"\s+\([^()]*\)$")

@@ -10,14 +10,12 @@ import numpy as np
 from kbel_jax.models.lexicon import Lexicon, Table, pair_keys
 from kbel_jax.records import Entity
 from kbel_jax.text.keys import word_keys
+from kbel_jax.text.variants import LEGAL_FORMS
 from kbel_jax.text.words import words
 
 # The least Zipf frequency that is kept. Rare English words are the technical terms of most languages.
 _LEAST = {"en": 1.3} | dict.fromkeys(["ar", "de", "es", "fr", "it", "nl", "pl", "pt", "ru", "sv", "tr"], 3.3)
 _LONGEST = 6  # Words of a name.
-# The source KBs have too few firms to show that these can be left out.
-LEGAL_FORMS = """Inc Inc. Incorporated Ltd Ltd. Limited Co. Company Corp. Corporation LLC LLP LP plc Pty Pte GmbH AG KG
-S.A. SARL SAS SpA Srl B.V. N.V. AB Oy ApS Ltda OOO""".split()  # noqa: SIM905
 _READ_ALOUD = (("+", "plus"), ("+", "positive"), ("#", "sharp"))
 
 type Name = frozenset[str]
@@ -88,6 +86,7 @@ def compile_lexicon(
     return Lexicon(
         frequency=_of_words({word: zipf / 8 for word, zipf in frequencies.items()}),
         listed=_of_words({word: 1 for lemma in lemmas for word in words(lemma)}),
+        # The source KBs have too few firms to show that a legal form can be left out.
         optional=_of_words(_optional(groups) | dict.fromkeys(_single(LEGAL_FORMS), 0.9)),
         paired=_of_words({word: 1 for pair in (*synonyms, *opposites) for word in pair}),
         synonyms=_of_pairs(synonyms),
