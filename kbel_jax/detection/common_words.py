@@ -17,6 +17,11 @@ _GRAMMAR = frozenset(
     mr mrs ms dr january february march april june july august september october november december
     monday tuesday wednesday thursday friday saturday sunday""".split()  # noqa: SIM905
 )
+_TITLES = frozenset(
+    """Captain Chair Chairman Chairwoman Chancellor Chief Congressman Congresswoman Councillor Director Doctor Founder
+    General Governor Justice Lady Lord Minister Miss President Professor Representative Secretary Senator Sir
+    Vice""".split()  # noqa: SIM905
+)
 _SENTENCE_START = re.compile(r"""(?:^|[.!?:\n\r•>#*|—–-])[\s"'“‘«(\[\W]*$""")
 _WORD_BEFORE, _WORD_AFTER = re.compile(r"([^\W\d_]+)[ -]$"), re.compile(r"[ -]([^\W\d_]+)")
 _FIRST_NAME, _NEXT_NAME = re.compile(r"([^\W\d_]+) (?:[A-Z]\. )?\Z"), re.compile(r" (?:[A-Z]\. )?([^\W\d_]+)")
@@ -35,6 +40,11 @@ def common_spellings() -> dict[str, str]:
 def is_common(word: str) -> bool:
     word, known = word.lower(), common_spellings()
     return word in _GRAMMAR or word in known or (len(word) > 4 and word.removesuffix("s") in known)
+
+
+def is_usually_a_name(word: str) -> bool:
+    """True of "China", and of any word that is not common."""
+    return not is_common(word) or common_spellings().get(word.lower(), word.lower())[0].isupper()
 
 
 def is_grammar(word: str) -> bool:
@@ -88,8 +98,21 @@ def reads_as_name(text: str, start: int, end: int, tokens: Sequence[str], names:
         return True
     if not word[0].isupper() or shouting or _beside_capitalised(text, start, end):
         return False
-    usually_a_name = common_spellings().get(word.lower(), word.lower())[0].isupper()
-    return usually_a_name or tokens[0] != word or not _starts_sentence(text, start)
+    return is_usually_a_name(word) or tokens[0] != word or not _starts_sentence(text, start)
+
+
+def stands_alone(text: str, start: int, end: int) -> bool:
+    """Whether a shortened name is no part of another, as it is in "John Ortiz" and "Ortiz Street".
+
+    A title makes no other name: "Senator Ortiz", "Quillon Chairman Ann Keene".
+    """
+
+    def is_name_part(word: re.Match[str] | None) -> bool:
+        return bool(word and word[1].istitle() and not is_grammar(word[1]) and word[1] not in _TITLES)
+
+    before, after = _FIRST_NAME.search(text[max(0, start - _SIGHT) : start]), _NEXT_NAME.match(text[end : end + _SIGHT])
+    # Any word may open the sentence: "Yesterday Ortiz left".
+    return not is_name_part(after) and not (before and is_name_part(before) and is_usually_a_name(before[1]))
 
 
 def without_coincidences(text: str, found: Sequence[Bounds]) -> list[Bounds]:

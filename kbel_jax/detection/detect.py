@@ -1,12 +1,16 @@
-"""Finding the mentions in raw text: the KB's own names, and the abbreviations that the text defines for them."""
+"""Finding the mentions in raw text: the KB's names, their other forms, and what the text shortens them to."""
 
 import functools
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 
 from kbel_jax.detection.common_words import common_spellings, names_kinds, reads_as_name, without_coincidences
+from kbel_jax.detection.hyphens import cuts_word
 from kbel_jax.detection.matching import NameMatcher
+from kbel_jax.detection.rewordings import Rewordings
+from kbel_jax.detection.surnames import surnames
+from kbel_jax.detection.tokens import Match, Tokens
 from kbel_jax.index.index import Index
 from kbel_jax.inputs.tokenizer import Tokenizer
 from kbel_jax.records import Span
@@ -27,6 +31,10 @@ class Detection:
         return NameMatcher(self._index, self._tokenizer)
 
     @functools.cached_property
+    def _rewordings(self) -> Rewordings:
+        return Rewordings(self._matcher)
+
+    @functools.cached_property
     def _is_crowded(self) -> bool:
         """Whether the KB has so many names that a text spells some by chance."""
         return self._matcher.share_named(list(common_spellings())) > _CROWDED
@@ -38,25 +46,35 @@ class Detection:
     def spans(self, text: str, allowed: np.ndarray | None, ordinary_words: bool | None) -> tuple[Span, ...]:
         """In order and without overlaps. `ordinary_words` says whether "fever" may name Fever; None asks the KB."""
         kinds = self._kinds if ordinary_words is None else ordinary_words
-        defined = find_abbreviations(text)
-        found = [
-            (match.start, match.end)
-            for match in self._matcher.matches(text, allowed)
+        defined, readings = find_abbreviations(text), self._matcher.readings(text)
+        found = {
+            (match.start, match.end): match
+            for match in self._matches(readings, allowed, kinds)
             # What the text defines means that, whatever else the KB calls by the same letters.
             if text[match.start : match.end] not in defined
             and reads_as_name(text, match.start, match.end, match.tokens, match.names, kinds)
-        ]
+            and not cuts_word(text, match.start, match.end)
+        }
         named = {short for short, long in defined.items() if self._is_named(long, allowed, kinds)}
-        kept = _longest_first(found + (_occurrences(named, text) if named else []), len(text))
+        kept = _longest_first([*found, *(_occurrences(named, text) if named else ())], len(text))
         if self._is_crowded and not kinds:
             kept = without_coincidences(text, kept)
+        if not kinds:
+            people = [bounds for bounds in kept if bounds in found and not found[bounds].is_firm]
+            kept = _longest_first([*kept, *surnames(readings[-1], people)], len(text))
         return tuple(Span(start, end) for start, end in kept)
+
+    def _matches(self, readings: Iterable[Tokens], allowed: np.ndarray | None, kinds: bool) -> Iterator[Match]:
+        for tokens in readings:
+            exact = list(self._matcher.matches(tokens, allowed))
+            yield from exact
+            yield from self._rewordings.matches(tokens, exact, allowed, kinds)
 
     def _is_named(self, long_form: str, allowed: np.ndarray | None, kinds: bool) -> bool:
         """A "severe breast cancer" is still a breast cancer, but the "University of Texas" is not Texas."""
         return any(
             not words(long_form[match.end :]) and (kinds or not words(long_form[: match.start]))
-            for match in self._matcher.matches(long_form, allowed)
+            for match in self._matches(self._matcher.readings(long_form), allowed, kinds)
         )
 
 

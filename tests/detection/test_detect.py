@@ -1,3 +1,4 @@
+import functools
 import random
 import unicodedata
 
@@ -101,3 +102,104 @@ def test_offsets_are_exact_whatever_stands_around(places, seed):
     forms = [str, str.upper, str.lower, lambda name: unicodedata.normalize("NFD", name)]
     names = [rng.choice(forms)(rng.choice(["São Paulo", "Zürich", "Trinidad and Tobago"])) for _ in range(40)]
     check(places, "".join(f"{''.join(rng.choices(noise, k=3))} ‹{name}›; " for name in names))
+
+
+FIRMS = ["Quillon Inc.", "HALDEN MARINE CORP", "Torvex, Inc.", "Pell & Marsh Holdings plc", "Target Corp.", "AXO PLC"]
+FIRMS += ["The Velmor Company", "Okabe Seiki Co., Ltd.", "Brenwick Spa", "Lumera S.p.A."]
+PEOPLE = ["Maria Ortiz", "William Tate", "John Brown", "Sean O'Neill Jr.", "South Africa", "Velmor University"]
+PEOPLE += ["Virginia", "Kent", "Virginia Kent"]
+CONDITIONS = ["rheumatoid arthritis", "arthritis", "chronic kidney disease", "kidney disease", "hip fracture"]
+CONDITIONS += ["back pain", "heart failure", "liver failure", "pneumonia", "pulmonary hypertension", "gout"]
+CONDITIONS += ["non-small cell carcinoma", "nonsmall tumour"]
+RUSSIAN = ["Германия", "Китай", "Российская Федерация", "Банк России", "Правительство Российской Федерации", "Вера"]
+RUSSIAN += ["Олег Варламов", "Государственная дума"]
+
+
+@pytest.fixture(scope="module")
+def linker_of(lexical_model):
+    build = functools.cache(lambda *names: Linker.from_kb([{"name": name} for name in names], model=lexical_model))
+    return lambda names: build(*names)
+
+
+@pytest.mark.parametrize(
+    "marked",
+    [
+        "‹Quillon› and ‹Halden Marine› rose, while ‹Torvex›, ‹Axo› and ‹Velmor› fell.",
+        "‹Halden Marine Corporation› sued ‹Quillon, Incorporated› and ‹Torvex Corp.› in May.",
+        "‹Pell and Marsh› bought ‹Okabe Seiki›, ‹Lumera› and ‹Pell & Marsh Holdings›.",
+        "‹Quillon› limited its losses, said ‹Quillon› Chairman Ann Keene.",
+        "‹Halden Marine› rose. Marine insurers fell.",
+        "Target prices rose at ‹Target›, which is on target.",
+        "Ann Quillon lives in Torvex Street, near the Halden Marine Museum in Brenwick.",
+        "Halden, Marine and Okabe are other firms, and a quillon is part of a sword.",
+    ],
+)
+def test_a_firm_needs_no_legal_form(linker_of, marked):
+    check(linker_of(FIRMS), marked)
+
+
+@pytest.mark.parametrize(
+    "marked",
+    [
+        "Ortiz came. ‹Maria Ortiz› spoke. ‹Ortiz› left, and Senator ‹Ortiz›'s aide stayed.",
+        "‹Maria Ortiz› met Pedro Ortiz and Bill Ortiz in Ortiz Street.",
+        "‹John Brown› wore brown, which suits Mr. ‹Brown›.",
+        "‹Sean O'Neill Jr.› won, and ‹O'Neill› knew it.",
+        "‹Velmor University› is in ‹South Africa›, and the University is the best in Africa.",
+        "The motion by ‹Tate, William› passed, so ‹Tate› left.",
+        "Ask Ann Tate, William Keene, or else Ortiz, Maria Keene.",
+        "They toured ‹Kent›, ‹Virginia› and Ohio.",
+    ],
+)
+def test_people_by_surname_and_inverted(linker_of, marked):
+    check(linker_of(PEOPLE), marked)
+
+
+@pytest.mark.parametrize(
+    "marked",
+    [
+        "Problems: ‹Arthritis, rheumatoid›\n‹kidney disease, chronic›; ‹gout›.",
+        "A history of ‹arthritis, rheumatoid›.",
+        "He came back, pain free. With no pain, back to work.",
+        "She has ‹heart failure›, liver, and ‹kidney disease›, chronic cough too.",
+        "A ‹fracture of the hip› is rare, but ‹failure of the liver› followed.",
+        "It was a failure of the heart monitor.",
+    ],
+)
+def test_inverted_kinds_of_things(linker_of, marked):
+    check(linker_of(CONDITIONS), marked)
+
+
+def test_a_proper_name_is_not_inverted_with_of(linker_of):
+    check(linker_of(PEOPLE), "It lies south of Africa.")
+
+
+@pytest.mark.parametrize(
+    "marked",
+    [
+        "Both ‹pneu- monia› and ‹pulmo-\r\nnary hyper\u00ad\ntension› were seen.",
+        "A ‹non-\nsmall cell carcinoma›, and a ‹non-\nsmall tumour›.",
+        "It is osteo-\narthritis, with ‹gout›-\nrelated pain.",
+        "Seen: ‹gout›- severe.",
+    ],
+)
+def test_words_hyphenated_over_a_line_break(linker_of, marked):
+    check(linker_of(CONDITIONS), marked)
+
+
+@pytest.mark.parametrize(
+    "marked",
+    [
+        "Из ‹Германии› в ‹Китай›, а из ‹Китая› в ‹Российскую Федерацию›.",
+        "Глава ‹Банка России› выступил в ‹Государственной думе› от ‹Российской Федерации›.",
+        "У Германа нет веры.",
+        "Ждали ‹Олега Варламова›, но ‹Варламов› не пришёл, и ‹Варламову› позвонили.",
+    ],
+)
+def test_russian_names_in_other_cases(linker_of, marked):
+    check(linker_of(RUSSIAN), marked, ordinary_words=False)
+
+
+def test_where_hides_the_other_forms_of_a_name(lexical_model):
+    kb = [{"name": name, "size": str(len(name))} for name in FIRMS]
+    check(Linker.from_kb(kb, model=lexical_model).where({"size": "18"}), "Quillon sued ‹Halden Marine›.")
