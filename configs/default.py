@@ -121,7 +121,12 @@ def get_config() -> ConfigDict:
             members=3,
             fit=FitConfig(steps=9000),
             wordnet_twins=_twins(8)[:3],
-            taxonomies=(_variant(900, 0, 500, 10), _variant(200, 0, 150, 8), _variant(12, 0, 12, 40)),
-            glossaries=(_variant(1500, 0, 400, 6), _variant(9000, 0, 600, 3), _variant(90, 0, 25, 8)),
+            taxonomies=(
+                _variant(900, 0, 500, 16),
+                _variant(200, 0, 150, 10),
+                VariantConfig(size=12, generated=14, copies=50, deleted=(0.4,)),  # A few rows cover no field.
+                VariantConfig(size=1500, generated=400, copies=5, enciphered=True),
+            ),
+            glossaries=(_variant(1500, 0, 400, 9), _variant(9000, 0, 600, 4), _variant(90, 0, 25, 8)),
         )
     )

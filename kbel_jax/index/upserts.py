@@ -3,7 +3,7 @@
 import dataclasses
 import itertools
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 from kbel_jax.errors import KbelError
@@ -31,13 +31,21 @@ def read_upserts(source: Any, index: Index, options: KbOptions) -> list[Entity]:
         return []
     kb = read_kb(source, options)
     entities = _from_rows(source, kb, index, options) if isinstance(kb, RowKb) else list(kb)
-    naming = {part for column in index.naming.columns for part in column}
-    if naming and all(naming.isdisjoint(entity.attributes) for entity in entities):
+    filled = {attribute for entity in entities for attribute in entity.attributes}
+    if index.naming.columns and all(map(filled.isdisjoint, _shown_columns(index))):
         raise KbelError(
             f'{kb.name}: no row has a name in "{index.naming.labels[0]}". An upsert replaces the whole entity, so '
             "give it all of the KB's columns."
         )
     return entities
+
+
+def _shown_columns(index: Index) -> Iterator[tuple[str, ...]]:
+    """The main column of names, and then each that some row is shown by, as in a KB of several kinds of row."""
+    columns = index.naming.columns
+    yield columns[0]
+    for entity in index.entities:
+        yield next((column for column in columns if not entity.attributes.keys().isdisjoint(column)), ())
 
 
 def _from_rows(source: Any, kb: RowKb, index: Index, options: KbOptions) -> list[Entity]:

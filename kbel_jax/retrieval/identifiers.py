@@ -7,7 +7,8 @@ import numpy as np
 
 from kbel_jax.arrays import Groups, Hits, numbered
 from kbel_jax.index.identifiers import Form, Identifier, IdentifierSearch, forms_of, identifier_keys
-from kbel_jax.text.identifiers import address, domains, is_code
+from kbel_jax.text.identifiers import address, domains, is_code, plain_code
+from kbel_jax.text.variants import PLACEHOLDERS
 
 _HOLDERS = 8  # What more entities share identifies none of them.
 _CHUNKS = 32  # Of a mention.
@@ -18,7 +19,8 @@ _AROUND = "()[]<>\"'“”,;:.#"
 def _identifiers(text: str) -> list[Identifier]:
     if found := address(text):
         return [*forms_of(text), *((Form.DOMAIN, domain) for domain in domains(found[1]))]
-    return forms_of(text) if is_code(text) else []
+    is_placeholder = not text.isalnum() and plain_code(text) in PLACEHOLDERS  # "N/A" is not Namibia's "NA".
+    return forms_of(text) if is_code(text) and not is_placeholder else []
 
 
 def _inside(text: str) -> list[Identifier]:

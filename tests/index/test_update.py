@@ -126,3 +126,9 @@ def test_where_fills_the_top_k_and_outlives_an_update(saved):
     assert {c.id for c in zone.link(NAMES[0], top_k=6).candidates} == {r["id"] for r in ROWS if r["zone"] == "z1"}
     zone.update([NEW, NEW | {"id": "901", "zone": "z2"}])
     assert (len(zone), zone.link("Quorvath").entity, zone.entity("901")) == (7, "900", None)
+
+
+def test_an_upsert_may_name_its_rows_in_the_column_of_any_kind_of_row(default_model):
+    rows = [{"id": "1", "person": "Ada Brell"}, {"id": "2", "person": "Ivo Marsh"}, {"id": "3", "place": "Quenn Bay"}]
+    linker = Linker.from_kb(rows, model=default_model, name_columns=["person", "place"])
+    assert linker.update({"id": "4", "place": "Alder Cove"}).added == ("4",)

@@ -42,6 +42,8 @@ class VariantConfig:
     generated: int = 0
     copies: int = 1
     pieces: int = 0  # Cut it into this many tiny KBs instead.
+    deleted: tuple[float, ...] = ()  # Shares of the answers, in place of those that are usual for its kind.
+    enciphered: bool = False
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
@@ -74,13 +76,17 @@ def _made(
         whole = make(config, rng)
         return (whole.piece(rng) for _ in range(config.pieces))
     shares = (deleted[(first + copy) % len(deleted)] for copy in range(config.copies))
-    return (make(config, rng).without(share, rng) for share in shares)
+    tasks = (make(config, rng).without(share, rng).covering(rng) for share in shares)
+    return (task.enciphered(rng) for task in tasks) if config.enciphered else tasks
 
 
 def _lessons(
     kind: str, make: Make, configs: Sequence[VariantConfig], deleted: Sequence[float] = _DELETED
 ) -> dict[str, Lesson]:
-    return {f"{kind}-{n}": functools.partial(_made, make, config, deleted, n + 1) for n, config in enumerate(configs)}
+    return {
+        f"{kind}-{n}": functools.partial(_made, make, config, config.deleted or deleted, n + 1)
+        for n, config in enumerate(configs)
+    }
 
 
 class Source(abc.ABC):

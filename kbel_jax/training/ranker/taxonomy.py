@@ -37,15 +37,24 @@ def make_taxonomy(hierarchy: Hierarchy, prose: Sequence[str], size: int, count: 
     families = rng.sample(near, min(size, len(near)))
     listed = {parent.id for parent, _ in families}
     has_definitions, has_examples, has_capitals = (rng.random() < chance for chance in (0.7, 0.5, 0.5))
+    style, endings = (
+        rng.choice(["name", "list", "gloss"]),
+        rng.sample([word for word in prose[:5000] if len(word) > 3], 4),
+    )
+
+    def title(parent: Entity, examples: Sequence[Entity]) -> str:
+        """Many classifications have long titles, which repeat a few words."""
+        gloss = " ".join(hierarchy.defined(parent).split()[: rng.randint(3, 9)])
+        listing = ", ".join(map(_name, [parent, *examples[: rng.randint(0, 2)]]))
+        styled = {"list": f"{listing} {rng.choice(endings)}", "gloss": f"{gloss} ({_name(parent)})".lstrip()}
+        return styled.get(style, _name(parent))
+
     entities, asked = [], list[tuple[Entity, str]]()
     for parent, children in families:
         unlisted = [child for child in rng.sample(children, len(children)) if child.id not in listed]
         examples = unlisted[: len(unlisted) // 2][:8] * has_examples
-        about = [hierarchy.defined(parent) * has_definitions, *map(_name, examples)]
-        cells = {
-            "name": _name(parent).title() if has_capitals else _name(parent),
-            "about": "; ".join(filter(None, about)),
-        }
+        name, about = title(parent, examples), [hierarchy.defined(parent) * has_definitions, *map(_name, examples)]
+        cells = {"name": name.title() if has_capitals else name, "about": "; ".join(filter(None, about))}
         entities.append(Entity(parent.id, {attribute: (value,) for attribute, value in cells.items() if value}))
         asked += [(child, parent.id) for child in unlisted[len(examples) :][:6]]
 
@@ -58,5 +67,6 @@ def make_taxonomy(hierarchy: Hierarchy, prose: Sequence[str], size: int, count: 
         name, definition = _name(child), hierarchy.defined(child) or _name(child)
         texts = [name, definition, f"{name}, {definition}", f"{filler()} {definition}. {filler()}"]
         text = rng.choices(texts, [5, 2, 1, 2])[0]
+        text = text[0].upper() + text[1:] if has_capitals else text
         documents.append(Document(None, text, (Span(0, len(text), (answer,)),)))
     return Task(entities, documents, ["name"])

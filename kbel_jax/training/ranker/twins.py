@@ -68,6 +68,9 @@ class _Writer:
         self._changes, self._inflected = Changes(self._names, opposites, rng), dict[str, str]()
         if rng.random() < 0.2:
             self._add_inflected()
+        if rng.random() < 0.3:  # A real code can have the letters of a placeholder.
+            code = rng.choice(["NA", "NA", "REF"])
+            self.listed[code] = Entity(code, {**self._kind[-1].attributes, _ALIASES: (code,)})
         self._entities = list(self.listed.values())
         self._taken = {tuple(sorted(words(name))) for e in self._entities for name in _NAMING.searchable(e)}
         foreign = rng.sample(sorted(MADE_UP), rng.choice([0, 0, 1, 1, 2]))

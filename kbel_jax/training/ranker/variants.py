@@ -11,11 +11,13 @@ import numpy as np
 from kbel_jax.index.index import Index
 from kbel_jax.linking.linker import Linker
 from kbel_jax.models.bundle import Model
-from kbel_jax.records import Document, Entity
+from kbel_jax.records import Document, Entity, Span
 from kbel_jax.training.ranker.mentions import MentionWriter
 from kbel_jax.training.ranker.token_vectors import is_reserved
 
 _NEIGHBOURS = 10
+_LARGE, _ORDINARY_NILS = 300, 0.35  # Entities; and the share of such NILs that a task of that size keeps.
+_CONSONANTS = "bcdfghjklmnpqrtvwxz"  # Without the "s" of plurals.
 
 
 @dataclasses.dataclass(frozen=True)
@@ -37,6 +39,28 @@ class Task:
         )
         gone = set(rng.sample(used, int(share * len(used))))
         return self._among([entity for entity in self.entities if entity.id not in gone])
+
+    def covering(self, rng: random.Random) -> "Task":
+        """With few NILs that are in ordinary words. A large KB lacks many names, but few of its field's concepts."""
+
+        def is_kept(text: str, span: Span) -> bool:
+            return bool(span.gold) or not text[span.start : span.end].islower() or rng.random() < _ORDINARY_NILS
+
+        if len(self.entities) < _LARGE:
+            return self
+        kept = ((one, tuple(span for span in one.spans or () if is_kept(one.text, span))) for one in self.documents)
+        return dataclasses.replace(self, documents=[dataclasses.replace(one, spans=own) for one, own in kept if own])
+
+    def enciphered(self, rng: random.Random) -> "Task":
+        """As in a language that the model does not know: the same spellings meet, and no meaning does."""
+        letters = "".join(rng.sample(_CONSONANTS, len(_CONSONANTS)))
+        cipher = str.maketrans(_CONSONANTS + _CONSONANTS.upper(), letters + letters.upper())
+        entities = [
+            Entity(e.id, {a: tuple(value.translate(cipher) for value in values) for a, values in e.attributes.items()})
+            for e in self.entities
+        ]
+        documents = [dataclasses.replace(one, text=one.text.translate(cipher)) for one in self.documents]
+        return Task(entities, documents, self.name_columns)
 
     def piece(self, rng: random.Random) -> "Task":
         """A KB of 1 to 12 of the answers, their mentions, and about as many mentions that it lacks."""
