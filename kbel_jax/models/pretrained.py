@@ -47,7 +47,10 @@ def locate(backbone: str, revision: str = "") -> Checkpoint:
     try:
         cached = huggingface_hub.try_to_load_from_cache(backbone, "model.safetensors", revision=revision)
         if not (isinstance(cached, str) and _is_whole(folder := Path(cached).parent)):
-            folder = Path(huggingface_hub.snapshot_download(backbone, revision=revision, allow_patterns=_FILES))
+            # One file is large, so more workers gain nothing. Their new connections overflow on a very long
+            # HF_HUB_ETAG_TIMEOUT.
+            files = huggingface_hub.snapshot_download(backbone, revision=revision, allow_patterns=_FILES, max_workers=1)
+            folder = Path(files)
         return Checkpoint(folder, folder.name)  # The cache names a snapshot by its commit.
     except Exception as error:  # The hub client raises its HTTP library's errors as well as its own.
         cause = str(error).strip().partition("\n")[0] or type(error).__name__

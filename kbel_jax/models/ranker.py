@@ -69,7 +69,7 @@ def log_sum_exp(x: Any, axis: int, xp: Any = np) -> Any:
 
 
 def member_scores(layers: Layers, evidence: Evidence, xp: Any) -> Any:
-    """[B, E, C + 1] log probabilities; the last place is NIL. What they leave of 1 is for an entity outside the pool."""
+    """[B, E, C + 1] log probabilities; the last place is NIL. What they leave of 1 is for an unfound entity."""
 
     def linear(name: str, *inputs: Any) -> Any:
         """A layer over inputs side by side. NumPy multiplies each mention apart, and so rounds alike in any batch."""

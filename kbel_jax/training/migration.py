@@ -1,4 +1,4 @@
-"""What it takes to open a workdir of format version 1 or 2.
+"""What it takes to open a workdir of format version 1, 2 or 3.
 
 Version 1 also lacks each stage's `revision`, and opens with that setting's default.
 """
@@ -8,7 +8,8 @@ from typing import Any
 
 from kbel_jax.models import migration, token_vectors
 
-_GONE = ("sketch_above", "sketched", "validation_mentions")
+_GONE = ("sketch_above", "sketched", "validation_mentions", "taught")
+_REDONE = ("token_vectors/checkpoints", "examples", "ranker", "model")
 
 
 def _current_settings(settings: Any) -> Any:
@@ -23,19 +24,19 @@ def current_manifest(manifest: dict[str, Any]) -> dict[str, Any]:
     config, stages = _current_settings(manifest["config"]), manifest["stages"]
     if "sketch" in config:
         config["token_vectors"] = config.pop("sketch")
-    # This digest covered a setting that is gone, so it cannot be made again.
-    stages.get("reranker", {}).get("inputs", {}).pop("the retriever", None)
+    if manifest["format_version"] < 3:  # This digest covered a setting that is gone, so it cannot be made again.
+        stages.get("reranker", {}).get("inputs", {}).pop("the retriever", None)
     return manifest | {"config": config}
 
 
 def move_folders(workdir: Path, manifest: dict[str, Any]) -> None:
-    """A run of the default recipe keeps its token vectors. Its later stages read other pools, and are redone."""
+    """A run of the default recipe keeps its token vectors, if they are finished. Its other stages are redone."""
     if "token_vectors" in manifest["config"]:
         moves = {
             "sketch": "token_vectors",
             f"token_vectors/{migration.TOKEN_VECTORS}": f"token_vectors/{token_vectors.FILE}",
         }
-        moves |= {name: f"{name}.version-{manifest['format_version']}" for name in ("examples", "ranker", "model")}
+        moves |= {name: f"{name}.version-{manifest['format_version']}" for name in _REDONE}
         for old, new in moves.items():
             if (workdir / old).exists():
                 (workdir / old).rename(workdir / new)

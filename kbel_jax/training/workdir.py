@@ -23,7 +23,7 @@ from kbel_jax.training import migration
 from kbel_jax.training.config import flattened
 from kbel_jax.training.logs import METRICS
 
-FORMAT_VERSION = 3
+FORMAT_VERSION = 4
 
 
 def read_manifest(workdir: Path) -> dict[str, Any]:

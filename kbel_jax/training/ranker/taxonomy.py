@@ -13,7 +13,7 @@ from kbel_jax.training.ranker.variants import Task
 
 class Hierarchy:
     def __init__(self, entities: Sequence[Entity], parent: str, definition: str) -> None:
-        """Each entity has a `name`. The attributes `parent` and `definition` hold its parent's name and its own gloss."""
+        """Each entity has a `name`. The attributes `parent` and `definition` hold its parent's name and its gloss."""
         self._definition, places = definition, defaultdict(list)
         for place, entity in enumerate(entities):
             places[_name(entity)].append(place)

@@ -49,6 +49,6 @@ def test_a_taxonomy_lists_neither_the_name_nor_the_definition_of_a_mention():
         listed = " ".join(values[0] for entity in task.entities for values in entity.attributes.values()).lower()
         assert len(task.documents) > 20
         for document in task.documents:
-            child = next(WORDS.index(word) % 300 for word in WORDS[:600] if word in document.text)
+            child = next(WORDS.index(word) % 300 for word in WORDS[:600] if word in document.text.lower())
             assert document.spans[0].gold == (str(child // 6),)
             assert WORDS[child] not in listed and WORDS[child + 300] not in listed
