@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import Any
 
 import jax
-import jax.numpy as jnp
 import numpy as np
 
 from kbel_jax.models.bert import Compute
@@ -20,12 +19,6 @@ from kbel_jax.training.data.spelling import Spelling
 from kbel_jax.training.loop import LoopConfig, train
 from kbel_jax.training.optimizer import bert_adam
 from kbel_jax.training.step import Step
-
-
-def softmax_loss(scores: jax.Array, gold: jax.Array, allowed: jax.Array) -> jax.Array:
-    """The mean over rows of -log P(a gold column), among the allowed columns. All three are [B, C]."""
-    everything, right = (jax.nn.logsumexp(jnp.where(mask, scores, -jnp.inf), axis=1) for mask in (allowed, gold))
-    return (everything - right).mean()
 
 
 class Objective[AnyStage: (RetrieverStage, RerankerStage)](abc.ABC):

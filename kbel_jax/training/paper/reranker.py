@@ -19,7 +19,8 @@ from kbel_jax.training.config import TrainConfig
 from kbel_jax.training.data.candidates import EMPTY, Candidates
 from kbel_jax.training.data.datasets import Dataset, Example
 from kbel_jax.training.data.spelling import Spelling
-from kbel_jax.training.paper.objective import Objective, softmax_loss
+from kbel_jax.training.losses import softmax_loss
+from kbel_jax.training.paper.objective import Objective
 
 _CHUNK = 512  # Validation mentions whose pairs are in memory together.
 

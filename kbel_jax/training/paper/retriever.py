@@ -22,7 +22,8 @@ from kbel_jax.training.config import TrainConfig
 from kbel_jax.training.data.candidates import EMPTY, Candidates
 from kbel_jax.training.data.datasets import Dataset, Example
 from kbel_jax.training.data.spelling import Spelling
-from kbel_jax.training.paper.objective import Objective, softmax_loss
+from kbel_jax.training.losses import softmax_loss
+from kbel_jax.training.paper.objective import Objective
 
 
 class Batch(NamedTuple):
