@@ -54,6 +54,19 @@ class LinkingConfig:
     rerank_below: float = 2.0  # ...of mentions whose confidence is below this. Above 1 means all of them.
 
 
+@dataclasses.dataclass(frozen=True, kw_only=True)
+class CarefulConfig:
+    """What the cross-encoder of `--careful` reads, and how much its word counts."""
+
+    below: float = 0.95  # It reads the mentions whose confidence is below this...
+    depth: int = 8  # ...and up to this many of their best candidates...
+    least: float = 0.01  # ...that are at least this likely, as a share of the best one...
+    tokens: int = 320  # ...for as long as a mention's pairs hold no more tokens than this.
+    weight: float = 0.5  # Of its logits...
+    earlier_weight: float = 0.7  # ...and of the ranker's.
+    nil_logit: float = 0.0  # Its logit for an answer that is none of the candidates that it read.
+
+
 def from_dict[Settings](kind: type[Settings], values: Mapping[str, Any], where: str = "config") -> Settings:
     """Builds nested frozen dataclasses from plain data, refusing unknown keys and values of the wrong type."""
     hints = typing.get_type_hints(kind)

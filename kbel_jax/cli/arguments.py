@@ -98,6 +98,11 @@ def add_linker_flags(parser: argparse.ArgumentParser) -> None:
         action=argparse.BooleanOptionalAction,
         help='whether a plain word such as "fever" in raw text can be a mention (inferred from the KB)',
     )
+    parser.add_argument(
+        "--careful",
+        action="store_true",
+        help="a cross-encoder reads the doubtful mentions: slower, and more often right",
+    )
     add_kb_flags(parser)
 
 
@@ -116,12 +121,13 @@ def kb_options(args: argparse.Namespace) -> dict[str, Any]:
 def open_linker(args: argparse.Namespace, out: str | None = None) -> "Linker":
     from kbel_jax.linking.linker import Linker
 
+    careful = vars(args).get("careful", False)
     if args.kb is None:
         if kb_options(args):
             raise KbelError(f"{args.index}: an index has read its KB already. Give the KB's flags to `kbel index`.")
-        linker = Linker.load(args.index, model=args.model)
+        linker = Linker.load(args.index, model=args.model, careful=careful)
     else:
-        linker = Linker.from_kb(args.kb, model=args.model, out=out, **kb_options(args))
+        linker = Linker.from_kb(args.kb, model=args.model, out=out, careful=careful, **kb_options(args))
         heading = f"{args.kb}: {counted(len(linker), 'entity', 'entities')}" + (f"; wrote {out}" if out else "")
         log.info("\n  ".join([heading, *linker.notes, linker.index.dense.note]))
     conditions: dict[str, list[str]] = {}

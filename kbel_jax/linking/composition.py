@@ -1,6 +1,7 @@
 """A model's parts as one retriever and one scorer. Nothing after this asks what kind of model it is."""
 
 from kbel_jax import parallel
+from kbel_jax.errors import KbelError
 from kbel_jax.index.index import Index
 from kbel_jax.models.bundle import Model
 from kbel_jax.retrieval.by_name import ByName
@@ -10,6 +11,7 @@ from kbel_jax.retrieval.fusion import Fusion
 from kbel_jax.retrieval.priors import Priors
 from kbel_jax.retrieval.protocol import Retriever
 from kbel_jax.retrieval.scope import Scope
+from kbel_jax.scoring.careful import SecondOpinion
 from kbel_jax.scoring.cross_encoder import Cascade, CrossEncoder
 from kbel_jax.scoring.protocol import Scorer
 from kbel_jax.scoring.ranker import EvidenceRanker
@@ -25,7 +27,16 @@ def retriever_of(model: Model, index: Index, scope: Scope, priors: Priors) -> Re
     return Fusion(dense, scope, priors) if model.linking.lexical else dense
 
 
-def scorer_of(model: Model, priors: Priors) -> Scorer:
+def scorer_of(model: Model, priors: Priors, careful: bool) -> Scorer:
+    if not careful:
+        return _own_scorer(model, priors)
+    if model.reranker and not model.ranker:
+        raise KbelError("this model's own cross-encoder already has the last word. Leave out --careful.")
+    reader = model.careful_reader()
+    return SecondOpinion(_own_scorer(model, priors), reader.stage, reader.config)
+
+
+def _own_scorer(model: Model, priors: Priors) -> Scorer:
     first: Scorer
     second: type[CrossEncoder]
     if model.ranker:
@@ -37,9 +48,9 @@ def scorer_of(model: Model, priors: Priors) -> Scorer:
     return second(first, model.reranker, settings.rerank_depth, settings.rerank_below) if model.reranker else first
 
 
-def threads_for(model: Model) -> int:
+def threads_for(model: Model, careful: bool) -> int:
     """A transformer uses every core, or an accelerator, by itself."""
-    return 1 if model.retriever or model.reranker else parallel.cores()
+    return 1 if model.retriever or model.reranker or careful else parallel.cores()
 
 
 def pool_size(model: Model) -> int:

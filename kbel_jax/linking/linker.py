@@ -33,9 +33,11 @@ def _open_model(model: ModelSource) -> Model:
 
 
 @functools.lru_cache(maxsize=4)  # A pool's worker is sent the linker again with each task.
-def _reopened(index: Path, model: Path | None, conditions: Conditions, versions: object) -> Pipeline:
+def _reopened(
+    index: Path, model: Path | None, conditions: Conditions, versions: object, careful: bool = False
+) -> Pipeline:
     opened = Model.load(model)
-    return Pipeline(open_index(index, opened), opened, conditions)
+    return Pipeline(open_index(index, opened), opened, conditions, careful)
 
 
 def _unpickled(*reference: Any) -> "Linker":
@@ -45,8 +47,9 @@ def _unpickled(*reference: Any) -> "Linker":
 class Linker:
     """Links mentions to one KB. A link depends on its own document alone. Threads may share a linker."""
 
-    def __init__(self, index: Index, model: Model) -> None:
-        self._pipeline = Pipeline(index, model)  # An update replaces it in one step, for the threads that are linking.
+    def __init__(self, index: Index, model: Model, *, careful: bool = False) -> None:
+        # An update replaces it in one step, for the threads that are linking.
+        self._pipeline = Pipeline(index, model, careful=careful)
         self._scratch: Scratch | None = None
 
     @classmethod
@@ -63,26 +66,29 @@ class Linker:
         model: ModelSource = None,
         name_columns: Sequence[str] | None = None,
         out: str | os.PathLike[str] | None = None,
+        careful: bool = False,
         **options: Any,
     ) -> Self:
         """Indexes a file, a folder, dicts or a DataFrame; `options` are those of `KbOptions`, such as `id_column`.
 
         The index goes to `out`. Without it, a file's index is cached and any other lasts as long as the program needs.
+        With `careful`, a cross-encoder reads the doubtful mentions.
         """
         model, settings = _open_model(model), KbOptions(**options)
         name_columns = [name_columns] if isinstance(name_columns, str) else name_columns
         if out is not None:
-            return cls(index_kb(kb, Path(out), model, settings, name_columns), model)
+            return cls(index_kb(kb, Path(out), model, settings, name_columns), model, careful=careful)
         if can_cache(kb):
-            return cls(cached_index(Path(kb), model, settings, name_columns), model)
+            return cls(cached_index(Path(kb), model, settings, name_columns), model, careful=careful)
         scratch = Scratch()
-        return cls._over(Pipeline(index_kb(kb, scratch.folder, model, settings, name_columns), model), scratch)
+        index = index_kb(kb, scratch.folder, model, settings, name_columns)
+        return cls._over(Pipeline(index, model, careful=careful), scratch)
 
     @classmethod
-    def load(cls, index: str | os.PathLike[str], *, model: ModelSource = None) -> Self:
+    def load(cls, index: str | os.PathLike[str], *, model: ModelSource = None, careful: bool = False) -> Self:
         """Opens a saved index, with the model that built it."""
         model = _open_model(model)
-        return cls(open_index(index, model), model)
+        return cls(open_index(index, model), model, careful=careful)
 
     def __reduce__(self) -> tuple[Any, ...]:
         """A pickle names the folders of the index and the model, and holds neither."""
@@ -93,7 +99,8 @@ class Linker:
             self._scratch.kept()
         versions = index.manifest["data"], (model / MANIFEST).stat().st_mtime_ns
         folder = (index.original or index.folder).resolve()
-        return _unpickled, (folder, None if model == DEFAULT else model, self.scope.conditions, versions)
+        careful = self._pipeline.careful
+        return _unpickled, (folder, None if model == DEFAULT else model, self.scope.conditions, versions, careful)
 
     def __copy__(self) -> Self:
         return self._over(self._pipeline, self._scratch)
@@ -113,7 +120,7 @@ class Linker:
             scratch = Scratch()
             self.save(folder := scratch.folder)
         index, changes = update_index(folder, self.model, upsert, ids, KbOptions(**options))
-        self._pipeline, self._scratch = Pipeline(index, self.model, self.scope.conditions), scratch
+        self._pipeline, self._scratch = self._pipeline.over(index), scratch
         return changes
 
     def newest(self) -> Self:
@@ -121,13 +128,13 @@ class Linker:
         if self.index.is_newest():
             return self
         index = open_index(self.index.original or self.index.folder, self.model)
-        return self._over(Pipeline(index, self.model, self.scope.conditions), self._scratch)
+        return self._over(self._pipeline.over(index), self._scratch)
 
     def where(self, conditions: Where) -> Self:
         """A linker over only the entities that match, such as `{"country": "France"}`. It shares this one's index."""
         pipeline = self._pipeline
         if conditions:
-            pipeline = Pipeline(pipeline.index, pipeline.model, pipeline.scope.conditions + conditions_of(conditions))
+            pipeline = pipeline.over(pipeline.index, conditions_of(conditions))
         return self._over(pipeline, self._scratch)
 
     @property

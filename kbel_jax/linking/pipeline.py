@@ -26,14 +26,19 @@ if TYPE_CHECKING:
 class Pipeline:
     """It never changes, so threads may share it."""
 
-    def __init__(self, index: Index, model: Model, conditions: Conditions = ()) -> None:
+    def __init__(self, index: Index, model: Model, conditions: Conditions = (), careful: bool = False) -> None:
         self.index, self.model, self.scope = index, model, Scope.of(index, conditions)
         self.priors, self.pool_size = Priors(model.labels or Labels(), index), pool_size(model)
-        self.retriever, self.scorer = retriever_of(model, index, self.scope, self.priors), scorer_of(model, self.priors)
+        self.retriever, self.careful = retriever_of(model, index, self.scope, self.priors), careful
+        self.scorer = scorer_of(model, self.priors, careful)
+
+    def over(self, index: Index, conditions: Conditions = ()) -> "Pipeline":
+        """The same stages for this index, under these further conditions."""
+        return Pipeline(index, self.model, self.scope.conditions + conditions, self.careful)
 
     @property
     def threads(self) -> int:
-        return threads_for(self.model)
+        return threads_for(self.model, self.careful)
 
     @functools.cached_property
     def most_namesakes(self) -> int:

@@ -5,12 +5,14 @@ retriever/ reranker/          the bi-encoder and the cross-encoder: weights/ (Or
 token_vectors.safetensors     static embeddings, with their tokenizer.json
 lexicon.safetensors           word frequencies, synonyms and opposites
 ranker.safetensors            the evidence ranker
+careful/                      the cross-encoder of `--careful`, which is read only when that is asked for
 labels.json                   the labels that a fine-tuned model remembers
 """
 
 import dataclasses
 import functools
 import os
+import shutil
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -27,15 +29,17 @@ from kbel_jax.models.ranker import Ranker, RankerConfig
 from kbel_jax.models.token_vectors import TokenVectors
 
 if TYPE_CHECKING:
+    from kbel_jax.models.careful import Careful
     from kbel_jax.models.stages import RerankerStage, RetrieverStage
 
-FORMAT_VERSION = 3
+FORMAT_VERSION = 4
 DEFAULT = Path(__file__).resolve().parents[1] / "default_model"
 _FIX = "Give --model a folder written by `kbel train` or `launch.export`."
-_RANKER, _TOKENIZER = "ranker.safetensors", "tokenizer.json"
+_RANKER, _TOKENIZER, _CAREFUL = "ranker.safetensors", "tokenizer.json", "careful"
 _PARTS = (
     "retriever",
     "reranker",
+    _CAREFUL,
     _RANKER,
     _TOKENIZER,
     token_vectors.FILE,
@@ -56,6 +60,7 @@ class Model:
     ranker: Ranker | None = None
     labels: Labels | None = None
     reranker: "RerankerStage | None" = None
+    careful: Path | None = None  # The folder of its own cross-encoder for `--careful`. Without one, it uses kbel's.
     linking: LinkingConfig = dataclasses.field(default_factory=LinkingConfig)
     folder: Path | None = dataclasses.field(default=None, init=False)  # Where it was loaded from, unless changed since.
 
@@ -77,17 +82,26 @@ class Model:
     def known_words(self) -> Lexicon:
         return self.lexicon or Lexicon()
 
+    def careful_reader(self) -> "Careful":
+        """It reads nothing but text, so any one of them serves with any model and index."""
+        from kbel_jax.models.careful import Careful  # It imports JAX.
+
+        return Careful.load(self.careful or DEFAULT / _CAREFUL)
+
     @property
     def needs_lexical(self) -> bool:
         return self.linking.lexical or self.ranker is not None
 
     def save(self, folder: str | os.PathLike[str]) -> None:
         """Writes a folder that loads offline."""
+        # Each model that is fine-tuned from the default one would otherwise hold another copy of 20 MB.
+        careful = None if self.careful == DEFAULT / _CAREFUL and Path(folder).resolve() != DEFAULT else self.careful
         with storage.replacing_folder(Path(folder), "model", _PARTS) as temporary:
             manifest: dict[str, Any] = {
                 "linking": dataclasses.asdict(self.linking),
                 "ranker": self.ranker and dataclasses.asdict(self.ranker.config),
                 "lexicon": self.lexicon is not None,
+                "careful": careful is not None,
                 "labels": self.labels and {"former": self.labels.former},
                 "token_vectors": self.token_vectors
                 and {"backbone": self.backbone and dataclasses.asdict(self.backbone)},
@@ -99,6 +113,8 @@ class Model:
                 (temporary / _TOKENIZER).write_text(self.token_vectors.tokenizer.definition, encoding="utf-8")
             if self.lexicon:
                 self.lexicon.save(temporary / lexicon.FILE)
+            if careful:
+                shutil.copytree(careful, temporary / _CAREFUL)
             if self.labels:
                 self.labels.save(temporary)
             if self.ranker:
@@ -131,7 +147,7 @@ def _stage_files() -> Any:
 
 
 def _parts(folder: Path, manifest: dict[str, Any]) -> dict[str, Any]:
-    is_former = manifest["format_version"] < FORMAT_VERSION
+    is_former = manifest["format_version"] < 3
     manifest = migration.current_manifest(manifest) if is_former else manifest
     parts: dict[str, Any] = {"linking": from_dict(LinkingConfig, manifest["linking"], f"{folder}: linking")}
     for name in ("retriever", "reranker"):
@@ -149,6 +165,8 @@ def _parts(folder: Path, manifest: dict[str, Any]) -> dict[str, Any]:
         parts["backbone"] = entry["backbone"] and from_dict(RetrieverConfig, entry["backbone"], f"{folder}: backbone")
     if manifest.get("lexicon"):
         parts["lexicon"] = Lexicon.load(folder / lexicon.FILE)
+    if manifest.get("careful"):  # Version 4 added it.
+        parts["careful"] = folder.resolve() / _CAREFUL
     if entry := manifest["ranker"]:
         config = from_dict(RankerConfig, entry, f"{folder}: ranker")
         parts["ranker"] = Ranker(config, safetensors.numpy.load_file(folder / _RANKER))
