@@ -22,7 +22,7 @@ RECIPES = {
 flags.adopt_module_key_flags(program)
 _CONFIG = config_flags.DEFINE_config_file("config", None, "A file of configs/. --config.a.b=VALUE changes a setting.")
 _WORKDIR = flags.DEFINE_string("workdir", None, "The folder for checkpoints and metrics.")
-_STAGE = flags.DEFINE_string("stage", None, "Run only this one of data, retriever, candidates and reranker.")
+_STAGE = flags.DEFINE_string("stage", None, "Run only this stage of the recipe, such as retriever or careful.")
 _MEMORY = flags.DEFINE_bool("show_memory", False, "Compile each stage's step, print its memory and stop.")
 flags.mark_flag_as_required("config")
 

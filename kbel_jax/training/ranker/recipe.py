@@ -1,4 +1,4 @@
-"""The default model's recipe: train token vectors, pose linking tasks on the source KBs, and fit the ranker."""
+"""The default model's recipe: token vectors, linking tasks on the source KBs, the ranker and the cross-encoder."""
 
 import dataclasses
 import functools
@@ -17,6 +17,8 @@ from kbel_jax.models.ranker import Ranker, RankerConfig
 from kbel_jax.models.stages import RetrieverStage
 from kbel_jax.models.token_vectors import FILE, TokenVectors
 from kbel_jax.records import Entity
+from kbel_jax.training.ranker.careful import stages as careful
+from kbel_jax.training.ranker.careful.settings import CarefulTraining
 from kbel_jax.training.ranker.examples import general_features, joined
 from kbel_jax.training.ranker.fit import FitConfig, fitted, in_kb_accuracy
 from kbel_jax.training.ranker.lessons import KeptExamples
@@ -28,7 +30,7 @@ from kbel_jax.training.ranker.token_vectors import TokenVectorsConfig, train_tok
 from kbel_jax.training.ranker.wordnet import read_wordnet
 from kbel_jax.training.workdir import claimed
 
-STAGES = ("token_vectors", "examples", "ranker")
+STAGES = ("token_vectors", "examples", "ranker", careful.LISTS, careful.CAREFUL)
 MODEL = "model"  # The folder, in the workdir, of the finished model.
 
 log = logging.getLogger(__name__)
@@ -57,6 +59,7 @@ class DefaultConfig:
     nil_bias: float = 0.0  # As in `RankerConfig`.
     missed: float = 0.0
     fit: FitConfig = FitConfig()
+    careful: CarefulTraining = CarefulTraining()  # noqa: RUF009  # It is frozen.
 
 
 class Job:
@@ -105,7 +108,18 @@ class Job:
     def examples(self) -> KeptExamples:
         return KeptExamples(self.model, self.features, self._workdir / "examples")
 
-    def finish(self) -> None:
+    def mine_lists(self) -> None:
+        config = self._config
+        if not careful.has_lists(self._workdir):
+            kbs = [source.file(config.folders.data, "kb") for source in config.sources]
+            careful.mine_lists(config.careful, self.model, self.sources, kbs, self._workdir, config.seed)
+
+    def cross_encoder(self) -> Path:
+        """Given the lists, it reads neither the sources nor the token vectors."""
+        self.mine_lists()
+        return careful.trained(self._config.careful, self._workdir, self._config.seed)
+
+    def ranker(self) -> Ranker:
         config = self._config
         training = joined(list(self.examples.training(self.sources)))
         held_out = {one.name: self.examples.validation(one) for one in self.sources if isinstance(one, DataSet)}
@@ -119,23 +133,33 @@ class Job:
             self.features, members=config.members, nil_bias=config.nil_bias, missed=config.missed
         )
         start = untrained(features, config.seed)
-        ranker = fitted(start, training, config.fit, config.seed, validate=validate, workdir=self._workdir)
-        dataclasses.replace(self.model, ranker=ranker).save(self._workdir / MODEL)
+        return fitted(start, training, config.fit, config.seed, validate=validate, workdir=self._workdir)
+
+    def finish(self, *, with_cross_encoder: bool) -> None:
+        ranker, folder = self.ranker(), self.cross_encoder() if with_cross_encoder else None
+        dataclasses.replace(self.model, ranker=ranker, careful=folder).save(self._workdir / MODEL)
 
 
 def run(config: DefaultConfig, workdir: Path, stage: str | None = None) -> None:
-    """Runs the stages up to `stage`, or all. What is finished is skipped."""
+    """Runs `stage` and the stages that it needs, or all. What is finished is skipped."""
     if stage not in (None, *STAGES):
         raise KbelError(f"there is no stage {stage!r}. Give --stage one of {', '.join(STAGES)}.")
     if jax.process_count() > 1:
-        raise KbelError("this config trains on one host, in under an hour. Leave out the flags that join hosts.")
+        raise KbelError("this config trains on one host. Leave out the flags that join hosts.")
+    if stage in (careful.LISTS, careful.CAREFUL) and not config.careful.steps:
+        raise KbelError(f"config.careful.steps is 0, so there is no stage {stage!r}. Raise it, or leave out --stage.")
     with claimed(workdir, config):
         job = Job(config, workdir)
-        log.info("the token vectors are trained, with the fingerprint %s", job.model.encoder.fingerprint)
-        if stage == "examples":
+        if stage == "token_vectors":
+            log.info("the token vectors are trained, with the fingerprint %s", job.model.encoder.fingerprint)
+        elif stage == careful.LISTS:
+            job.mine_lists()
+        elif stage == careful.CAREFUL:
+            log.info("%s: the cross-encoder is trained", job.cross_encoder())
+        elif stage == "examples":
             log.info("%d examples", sum(part.size for part in job.examples.training(job.sources)))
-        elif stage != "token_vectors":
-            job.finish()
+        else:
+            job.finish(with_cross_encoder=stage is None and config.careful.steps > 0)
 
 
 def export(workdir: Path, out: Path) -> None:

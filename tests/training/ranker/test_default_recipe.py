@@ -8,10 +8,14 @@ import string
 import pytest
 
 from kbel_jax import Linker, storage
-from kbel_jax.config import LinkingConfig, RetrieverConfig
+from kbel_jax.config import LinkingConfig, RerankerConfig, RetrieverConfig, TextConfig
+from kbel_jax.inputs.briefs import NAMES
 from kbel_jax.models.bundle import Model
 from kbel_jax.training.export import export
+from kbel_jax.training.logs import read_metrics
+from kbel_jax.training.optimizer import OptimizerConfig
 from kbel_jax.training.ranker import recipe
+from kbel_jax.training.ranker.careful.settings import CarefulTraining
 from kbel_jax.training.ranker.catalogue import make_catalogue
 from kbel_jax.training.ranker.directory import make_directory
 from kbel_jax.training.ranker.fit import FitConfig
@@ -71,6 +75,18 @@ def test_generated_labels_name_entities_of_their_kb_or_nil(seed, wordnet):
         assert 0 < sum(not document.spans[0].gold for document in smaller.documents) < len(task.documents)
 
 
+def tiny_cross_encoder(backbone):
+    return CarefulTraining(
+        steps=40,
+        model=RerankerConfig(backbone=backbone, text=TextConfig(mention_tokens=12, entity_tokens=16)),
+        teacher=RetrieverConfig(backbone=backbone, pooling="mean", shared=True, cosine=True),
+        candidates=4,
+        lists=4,
+        taught=4,
+        optimizer=OptimizerConfig(learning_rate=3e-3),
+    )
+
+
 def test_the_recipe_trains_a_model_that_links_a_new_kb(wordnet, lexical_model, tmp_path):
     entities, documents = make_directory(WORDS, PROPER, 80, 160, random.Random(0))
     lines = [
@@ -91,11 +107,21 @@ def test_the_recipe_trains_a_model_that_links_a_new_kb(wordnet, lexical_model, t
         token_vectors=TokenVectorsConfig(size=16, steps=30, batch_size=32),
         width=16,
         fit=FitConfig(steps=150, batch_size=16),
+        careful=tiny_cross_encoder(lexical_model.retriever.network.config.backbone),
     )
+    # The cross-encoder trains elsewhere, with nothing but the lists.
+    recipe.run(config, tmp_path / "work", "lists")
+    shutil.copytree(tmp_path / "work" / "lists", tmp_path / "elsewhere" / "lists")
+    recipe.run(
+        dataclasses.replace(config, folders=recipe.Folders(data="", wordnet="")), tmp_path / "elsewhere", "careful"
+    )
+    shutil.copytree(tmp_path / "elsewhere" / "careful" / "model", tmp_path / "work" / "careful" / "model")
     recipe.run(config, tmp_path / "work")
     export(tmp_path / "work", tmp_path / "model")
-    steps = [json.loads(line) for line in (tmp_path / "work" / "metrics.jsonl").read_text().splitlines()]
-    for stage in ("token_vectors", "ranker"):
+    steps = read_metrics(tmp_path / "work")
+    assert "careful" not in {step["stage"] for step in steps}
+    steps += read_metrics(tmp_path / "elsewhere")
+    for stage in ("token_vectors", "ranker", "careful"):
         losses = [step["loss"] for step in steps if step["stage"] == stage]
         assert sum(losses[-8:]) < sum(losses[:8])
     linker = Linker.from_kb(
@@ -103,6 +129,7 @@ def test_the_recipe_trains_a_model_that_links_a_new_kb(wordnet, lexical_model, t
         model=Model.load(tmp_path / "model"),
     )
     assert [link.candidates[0].id for link in linker.link_all(["birch lodge", "Hazel"])] == ["Birch", "Hazel"]
+    assert linker.model.careful_reader().stage.schema[:3] == (*NAMES, "name")
 
 
 def test_a_run_of_format_version_2_keeps_its_token_vectors(tmp_path):

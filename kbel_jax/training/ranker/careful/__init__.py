@@ -1,0 +1,1 @@
+"""The stages of the default recipe that train the cross-encoder of `--careful`."""

@@ -1,0 +1,127 @@
+"""Training the careful cross-encoder. Shapes: B lists of K candidates, of which the first L lists have labels.
+
+It has two vectors on [CLS] while it trains. One learns the labels, with a logit of 0 for NIL, and the other learns the
+teacher's cosines. Their weighted sum is the one vector of the paper's model.
+"""
+
+import dataclasses
+import functools
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from flax import nnx
+
+from kbel_jax.inputs.briefs import NAMES
+from kbel_jax.inputs.tokens import FIRST_SEPARATOR, TokenBatch
+from kbel_jax.models.bert import Compute
+from kbel_jax.models.hardware import choose_precision
+from kbel_jax.models.reranker import Reranker
+from kbel_jax.models.stages import RerankerStage, RetrieverStage
+from kbel_jax.retrieval.protocol import EMPTY
+from kbel_jax.training.loop import LoopConfig, train
+from kbel_jax.training.losses import softmax_loss
+from kbel_jax.training.ranker.careful.lists import Lists, paired
+from kbel_jax.training.ranker.careful.settings import CarefulTraining
+from kbel_jax.training.ranker.careful.teacher import Teacher
+
+STAGE = "careful"
+_USUAL_COSINE, _COSINE_SCALE = 0.4, 10.0  # They turn a cosine into a logit.
+_LEVEL = 0.25  # The weight of an error that a whole list shares, which changes no order.
+
+
+class Student(nnx.Module):
+    def __init__(self, reranker: Reranker) -> None:
+        self.reranker = reranker
+        self.meaning = nnx.Param(jnp.zeros_like(reranker.weights[...]))
+
+    def __call__(self, pairs: TokenBatch, compute: Compute, key: jax.Array | None = None) -> jax.Array:
+        """[2, pairs]: the logit of each, and its cosine as a logit."""
+        states = self.reranker.bert(pairs, compute, key, first_only=True)[:, 0]
+        return (states * jnp.stack([self.reranker.weights[...], self.meaning[...]])[:, None]).sum(-1)
+
+    def merged(self, meaning: float) -> Reranker:
+        reranker = nnx.clone(self.reranker)
+        reranker.weights[...] += meaning * self.meaning[...]
+        return reranker
+
+
+class Batch(NamedTuple):
+    pairs: TokenBatch  # B * K sequences.
+    present: Any  # [B, K]
+    cosines: Any  # [B, K]
+    gold: Any  # [L, K]
+
+
+@dataclasses.dataclass(frozen=True)
+class Batches:
+    """A batch depends on the seed and its step alone. All have one shape, since each shape is compiled apart."""
+
+    lists: Lists
+    shares: np.ndarray  # [M]: the chance of drawing each list, summed from the first.
+    teacher: Teacher
+    sep: int
+    config: CarefulTraining
+    seed: int
+
+    def __len__(self) -> int:
+        return self.config.steps
+
+    def __getitem__(self, step: int) -> Batch:
+        config, teacher, rng = self.config, self.teacher, np.random.default_rng([self.seed, step])
+        size, any_text = self.lists.gold.shape[1], config.taught // 2
+        drawn = self.shares.searchsorted(self.shares[-1] * rng.random(config.lists + config.taught - any_text))
+        queries = np.append(drawn, rng.integers(len(teacher.neighbours), size=any_text))
+        labelled, taught = np.split(queries, [config.lists])
+        near = rng.permuted(teacher.neighbours[taught], axis=1)[:, :size]
+        records = np.vstack([self.lists.candidates[labelled], near])
+        pairs = paired(teacher.queries.take(queries.repeat(size)), teacher.records.take(records.ravel()))
+        # Attribute-OOV (paper, 4.2). A list hides the same separators throughout, as an unseen KB does.
+        hides = rng.random((len(queries), config.model.text.num_separators)) < config.oov_rate
+        hides[:, : len(NAMES)] = False
+        ranks = np.maximum(pairs.ids - FIRST_SEPARATOR, 0)
+        ids = np.where(np.take_along_axis(hides.repeat(size, 0), ranks, 1), self.sep, pairs.ids)
+        cosines = teacher.cosines(queries, records)
+        return Batch(pairs._replace(ids=ids), records != EMPTY, cosines, self.lists.gold[labelled])
+
+
+def _loss(config: CarefulTraining, compute: Compute, student: Student, batch: Batch, key: jax.Array) -> jax.Array:
+    logits, meanings = student(batch.pairs, compute, key if config.dropout else None).reshape(2, *batch.present.shape)
+    gold, present = batch.gold, batch.present[: len(batch.gold)]
+    logits, nil = jnp.pad(logits[: len(gold)], [(0, 0), (0, 1)]), jnp.ones((len(gold), 1), bool)
+    as_labelled = softmax_loss(logits, jnp.hstack([gold, ~gold.any(1, keepdims=True)]), jnp.hstack([present, nil]))
+    as_absent = softmax_loss(logits, jnp.hstack([gold & False, nil]), jnp.hstack([present & ~gold, nil]))
+    errors = meanings - _COSINE_SCALE * (batch.cosines - _USUAL_COSINE)
+    level = errors.mean(1, keepdims=True, where=batch.present)
+    taught = ((errors - level) ** 2).mean(where=batch.present) + _LEVEL * (level**2).mean()
+    return as_labelled + config.absent * as_absent + config.teaching * taught
+
+
+def fitted(
+    stage: RerankerStage,
+    groups: Sequence[Lists],
+    config: CarefulTraining,
+    seed: int,
+    *,
+    validate: Callable[[Student], dict[str, float]] | None = None,
+    workdir: Path | None = None,
+) -> RerankerStage:
+    """A group is drawn by the square root of its size, so that the large sources do not drown the small ones."""
+    lists, sizes = Lists.joined(groups), np.array([len(group.gold) for group in groups])
+    compute = Compute(precision=choose_precision())
+    encoder = RetrieverStage.from_backbone(config.teacher, seed=seed, pretrained=config.pretrained)
+    teacher = Teacher.of(encoder, lists.mentions, lists.records, compute, np.random.default_rng(seed))
+    batches = Batches(lists, (sizes**-0.5).repeat(sizes).cumsum(), teacher, stage.tokenizer.sep, config, seed)
+    loop = LoopConfig(
+        seed=seed,
+        loss_scaling=compute.precision == "float16",
+        frozen=("words",),
+        validate_every=config.checkpoint_every,
+        checkpoint_every=config.checkpoint_every,
+    )
+    student, loss = Student(stage.network), functools.partial(_loss, config, compute)
+    train(student, loss, batches, config.optimizer, loop, validate=validate, workdir=workdir, stage=STAGE)
+    return RerankerStage(student.merged(config.meaning), stage.tokenizer, stage.schema)
