@@ -19,6 +19,7 @@ from kbel_jax.inputs.briefs import NAMES
 from kbel_jax.inputs.tokens import FIRST_SEPARATOR, TokenBatch
 from kbel_jax.models.bert import Compute
 from kbel_jax.models.hardware import choose_precision
+from kbel_jax.models.packing import packed
 from kbel_jax.models.reranker import Reranker
 from kbel_jax.models.stages import RerankerStage, RetrieverStage
 from kbel_jax.retrieval.protocol import EMPTY
@@ -30,6 +31,7 @@ from kbel_jax.training.ranker.careful.teacher import Teacher
 
 STAGE = "careful"
 _USUAL_COSINE, _COSINE_SCALE = 0.4, 10.0  # They turn a cosine into a logit.
+_GAIN = 5.0  # Of the two new vectors, which thus learn faster than the pretrained weights.
 _LEVEL = 0.25  # The weight of an error that a whole list shares, which changes no order.
 
 
@@ -41,11 +43,11 @@ class Student(nnx.Module):
     def __call__(self, pairs: TokenBatch, compute: Compute, key: jax.Array | None = None) -> jax.Array:
         """[2, pairs]: the logit of each, and its cosine as a logit."""
         states = self.reranker.bert(pairs, compute, key, first_only=True)[:, 0]
-        return (states * jnp.stack([self.reranker.weights[...], self.meaning[...]])[:, None]).sum(-1)
+        return _GAIN * (states * jnp.stack([self.reranker.weights[...], self.meaning[...]])[:, None]).sum(-1)
 
     def merged(self, meaning: float) -> Reranker:
         reranker = nnx.clone(self.reranker)
-        reranker.weights[...] += meaning * self.meaning[...]
+        reranker.weights[...] = _GAIN * (reranker.weights[...] + meaning * self.meaning[...])
         return reranker
 
 
@@ -58,7 +60,7 @@ class Batch(NamedTuple):
 
 @dataclasses.dataclass(frozen=True)
 class Batches:
-    """A batch depends on the seed and its step alone. All have one shape, since each shape is compiled apart."""
+    """A batch depends on the seed and its step alone."""
 
     lists: Lists
     shares: np.ndarray  # [M]: the chance of drawing each list, summed from the first.
@@ -84,8 +86,10 @@ class Batches:
         hides[:, : len(NAMES)] = False
         ranks = np.maximum(pairs.ids - FIRST_SEPARATOR, 0)
         ids = np.where(np.take_along_axis(hides.repeat(size, 0), ranks, 1), self.sep, pairs.ids)
-        cosines = teacher.cosines(queries, records)
-        return Batch(pairs._replace(ids=ids), records != EMPTY, cosines, self.lists.gold[labelled])
+        pairs = pairs._replace(ids=ids)
+        if jax.default_backend() == "cpu":  # A GPU would spend longer on compiling the sizes than on the padding.
+            pairs = packed(pairs)
+        return Batch(pairs, records != EMPTY, teacher.cosines(queries, records), self.lists.gold[labelled])
 
 
 def _loss(config: CarefulTraining, compute: Compute, student: Student, batch: Batch, key: jax.Array) -> jax.Array:
