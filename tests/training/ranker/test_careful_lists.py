@@ -61,10 +61,11 @@ def test_mined_lists_hold_the_answer_and_survive_a_file(stage, default_model, tm
     assert [ids[1:-1] for ids in answers] == [[NAME, *ids] for ids in stage.tokenizer.encode(["oak", "zinc"] * 2)]
 
 
+@pytest.mark.parametrize("is_taught", [False, True])
 @pytest.mark.parametrize("rate", [0.0, 1.0])
-def test_attribute_oov_spares_the_names(rate):
+def test_attribute_oov_spares_the_names(rate, is_taught):
     mentions, records, both = Sides.of(MENTIONS, 9), Sides.of(RECORDS, 9), np.array([[0, 1]] * 4)
     teacher = Teacher(Sides.joined([mentions, as_mentions(records, SEP, COMMA, 9)]), records, np.eye(4), both)
     lists, config = Lists(mentions, records, both[:2], both[:2] > 0), CarefulTraining(oov_rate=rate)
-    ids = Batches(lists, np.array([1, 2]), teacher, SEP, config, 0)[0].pairs.ids
+    ids = Batches(lists, np.array([1, 2]), teacher if is_taught else None, SEP, config, 0)[0].pairs.ids
     assert ((ids == NAME).any(1).all(), CITY in ids) == (True, rate == 0)

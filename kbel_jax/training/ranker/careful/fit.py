@@ -54,7 +54,7 @@ class Student(nnx.Module):
 class Batch(NamedTuple):
     pairs: TokenBatch  # B * K sequences.
     present: Any  # [B, K]
-    cosines: Any  # [B, K]
+    cosines: Any  # [B, K], or None without a teacher.
     gold: Any  # [L, K]
 
 
@@ -64,7 +64,7 @@ class Batches:
 
     lists: Lists
     shares: np.ndarray  # [M]: the chance of drawing each list, summed from the first.
-    teacher: Teacher
+    teacher: Teacher | None
     sep: int
     config: CarefulTraining
     seed: int
@@ -72,24 +72,31 @@ class Batches:
     def __len__(self) -> int:
         return self.config.steps
 
-    def __getitem__(self, step: int) -> Batch:
-        config, teacher, rng = self.config, self.teacher, np.random.default_rng([self.seed, step])
-        size, any_text = self.lists.gold.shape[1], config.taught // 2
-        drawn = self.shares.searchsorted(self.shares[-1] * rng.random(config.lists + config.taught - any_text))
-        queries = np.append(drawn, rng.integers(len(teacher.neighbours), size=any_text))
-        labelled, taught = np.split(queries, [config.lists])
-        near = rng.permuted(teacher.neighbours[taught], axis=1)[:, :size]
-        records = np.vstack([self.lists.candidates[labelled], near])
-        pairs = paired(teacher.queries.take(queries.repeat(size)), teacher.records.take(records.ravel()))
-        # Attribute-OOV (paper, 4.2). A list hides the same separators throughout, as an unseen KB does.
-        hides = rng.random((len(queries), config.model.text.num_separators)) < config.oov_rate
+    def _drawn(self, count: int, rng: np.random.Generator) -> np.ndarray:
+        return self.shares.searchsorted(self.shares[-1] * rng.random(count))
+
+    def _hidden(self, pairs: TokenBatch, size: int, rng: np.random.Generator) -> TokenBatch:
+        """Attribute-OOV (paper, 4.2). A list of `size` hides the same separators throughout, as an unseen KB does."""
+        hides = rng.random((len(pairs.ids) // size, self.config.model.text.num_separators)) < self.config.oov_rate
         hides[:, : len(NAMES)] = False
         ranks = np.maximum(pairs.ids - FIRST_SEPARATOR, 0)
-        ids = np.where(np.take_along_axis(hides.repeat(size, 0), ranks, 1), self.sep, pairs.ids)
-        pairs = pairs._replace(ids=ids)
+        return pairs._replace(ids=np.where(np.take_along_axis(hides.repeat(size, 0), ranks, 1), self.sep, pairs.ids))
+
+    def __getitem__(self, step: int) -> Batch:
+        lists, teacher, rng = self.lists, self.teacher, np.random.default_rng([self.seed, step])
+        queries, size = self._drawn(self.config.lists, rng), lists.gold.shape[1]
+        records, gold, cosines = lists.candidates[queries], lists.gold[queries], None
+        left, right = (teacher.queries, teacher.records) if teacher else (lists.mentions, lists.records)
+        if teacher:  # Half of its lists are for mentions, and half for any text.
+            any_text = rng.integers(len(teacher.neighbours), size=self.config.taught // 2)
+            taught = np.append(self._drawn(self.config.taught - len(any_text), rng), any_text)
+            near = rng.permuted(teacher.neighbours[taught], axis=1)[:, :size]
+            queries, records = np.append(queries, taught), np.vstack([records, near])
+            cosines = teacher.cosines(queries, records)
+        pairs = self._hidden(paired(left.take(queries.repeat(size)), right.take(records.ravel())), size, rng)
         if jax.default_backend() == "cpu":  # A GPU would spend longer on compiling the sizes than on the padding.
             pairs = packed(pairs)
-        return Batch(pairs, records != EMPTY, teacher.cosines(queries, records), self.lists.gold[labelled])
+        return Batch(pairs, records != EMPTY, cosines, gold)
 
 
 def _loss(config: CarefulTraining, compute: Compute, student: Student, batch: Batch, key: jax.Array) -> jax.Array:
@@ -98,10 +105,13 @@ def _loss(config: CarefulTraining, compute: Compute, student: Student, batch: Ba
     logits, nil = jnp.pad(logits[: len(gold)], [(0, 0), (0, 1)]), jnp.ones((len(gold), 1), bool)
     as_labelled = softmax_loss(logits, jnp.hstack([gold, ~gold.any(1, keepdims=True)]), jnp.hstack([present, nil]))
     as_absent = softmax_loss(logits, jnp.hstack([gold & False, nil]), jnp.hstack([present & ~gold, nil]))
+    loss = as_labelled + config.absent * as_absent
+    if batch.cosines is None:
+        return loss
     errors = meanings - _COSINE_SCALE * (batch.cosines - _USUAL_COSINE)
     level = errors.mean(1, keepdims=True, where=batch.present)
     taught = ((errors - level) ** 2).mean(where=batch.present) + _LEVEL * (level**2).mean()
-    return as_labelled + config.absent * as_absent + config.teaching * taught
+    return loss + config.teaching * taught
 
 
 def fitted(
@@ -115,9 +125,10 @@ def fitted(
 ) -> RerankerStage:
     """A group is drawn by the square root of its size, so that the large sources do not drown the small ones."""
     lists, sizes = Lists.joined(groups), np.array([len(group.gold) for group in groups])
-    compute = Compute(precision=choose_precision())
-    encoder = RetrieverStage.from_backbone(config.teacher, seed=seed, pretrained=config.pretrained)
-    teacher = Teacher.of(encoder, lists.mentions, lists.records, compute, np.random.default_rng(seed))
+    compute, teacher = Compute(precision=choose_precision()), None
+    if config.taught:
+        encoder = RetrieverStage.from_backbone(config.teacher, seed=seed, pretrained=config.pretrained)
+        teacher = Teacher.of(encoder, lists.mentions, lists.records, compute, np.random.default_rng(seed))
     batches = Batches(lists, (sizes**-0.5).repeat(sizes).cumsum(), teacher, stage.tokenizer.sep, config, seed)
     loop = LoopConfig(
         seed=seed,
