@@ -2,7 +2,7 @@
 
 manifest.json         format version, settings and the separator table
 layers.safetensors    the matrices in 8 bits, and the vectors as they are
-words.safetensors     the word embeddings, which training leaves alone, in 6 bits
+words.safetensors     the word embeddings, which training leaves alone, in 5 bits
 tokenizer.json
 """
 
@@ -24,7 +24,7 @@ from kbel_jax.models.weights import fill, weights_of
 
 KIND, FORMAT_VERSION = "cross-encoder", 1
 _LAYERS, _WORDS, _TOKENIZER = "layers.safetensors", "words.safetensors", "tokenizer.json"
-_WORD_TABLE, _WORD_BITS = "bert.words", 6
+_WORD_TABLE, _WORD_BITS = "bert.words", 5
 _FIX = "Install kbel again, or copy the model again, or leave out --careful."
 
 
