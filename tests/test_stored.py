@@ -51,6 +51,12 @@ def test_an_index_is_rebuilt_once_from_its_own_entities(stored, default_model):
     assert first.update({"id": "017", "name": "Alder Lodge"}).added == ("017",)
 
 
+def test_an_index_of_release_0_3_is_rebuilt_too(tmp_path, default_model):
+    shutil.unpack_archive(STORED.with_name("stored-by-0.3.0") / "index.tar.xz", tmp_path, filter="data")
+    assert folder.read_manifest(tmp_path / "index")["format_version"] == 2
+    assert_whole(Linker.load(tmp_path / "index", model=default_model))
+
+
 @pytest.mark.parametrize("step", [(build._Build, "write_records"), (storage, "write_manifest")])
 def test_a_stopped_upgrade_leaves_the_index_as_it_was(stored, default_model, monkeypatch, step):
     def stop(*_):

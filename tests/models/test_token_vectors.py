@@ -12,13 +12,15 @@ from tests.toys import EXAMPLES
 @pytest.mark.parametrize("seed", range(3))
 def test_a_texts_vector_is_the_unit_sum_of_its_tokens_rows(seed, default_model):
     tokenizer, rng = default_model.token_vectors.tokenizer, random.Random(seed)
-    table = np.random.default_rng(seed).normal(size=(30522, 128)).astype(np.float32)
+    table = np.random.default_rng(seed).normal(size=(30523, 128)).astype(np.float32)
     texts = [
-        "x" + "".join(rng.choices(["ab", "C", " ", "-", "é", "東", "7", "\n"], k=rng.randint(1, 12))) for _ in range(40)
+        "x" + "".join(rng.choices(["ab", "C", " ", "-", "é", "東", "7", " xylem "], k=rng.randint(1, 12)))
+        for _ in range(40)
     ]
-    sums = np.array([table[ids].sum(0) for ids in tokenizer.encode(texts)])
-    found = TokenVectors.quantised(tokenizer, table).encode_phrases([*texts, " "]) / UNIT
-    assert found[:-1] == pytest.approx(sums / np.linalg.norm(sums, axis=1, keepdims=True), abs=0.01)
+    sums = np.array([table[ids].sum(0) for ids in tokenizer.extended(["xylem"]).encode(texts)])
+    found = TokenVectors.quantised(tokenizer, table, ["xylem"]).encode_phrases([*texts, " "]) / UNIT
+    assert (found[:-1] * sums).sum(1) / np.linalg.norm(sums, axis=1) == pytest.approx(1, abs=0.02)  # In four bits.
+    assert tokenizer.extended(["xylem"]).encode(["Xylem"]) == [[30522]] != tokenizer.encode(["Xylem"])
     assert not found[-1].any()
 
 

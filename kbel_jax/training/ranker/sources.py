@@ -99,15 +99,11 @@ class Source(abc.ABC):
     @abc.abstractmethod
     def lessons(self) -> dict[str, Lesson]: ...
 
-    def _rng(self, lesson: str, draw: int = 0) -> random.Random:
-        return random.Random(f"{self._seed + draw} {self.name} {lesson}")
+    def _rng(self, lesson: str) -> random.Random:
+        return random.Random(f"{self._seed} {self.name} {lesson}")
 
-    def lesson(self, name: str, draw: int = 0) -> Iterator[Task]:
-        """Each `draw` gives other tasks."""
-        return self.lessons[name](self._rng(name, draw))
-
-    def tasks(self, draw: int = 0) -> Iterator[tuple[str, Task]]:
-        return ((name, task) for name in self.lessons for task in self.lesson(name, draw))
+    def lesson(self, name: str) -> Iterator[Task]:
+        return self.lessons[name](self._rng(name))
 
 
 class WordNet(Source):

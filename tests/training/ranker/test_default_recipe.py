@@ -5,12 +5,15 @@ import random
 import shutil
 import string
 
+import numpy as np
 import pytest
+import safetensors.numpy
 
 from kbel_jax import Linker, storage
-from kbel_jax.config import LinkingConfig, RerankerConfig, RetrieverConfig, TextConfig
+from kbel_jax.config import LinkingConfig, RerankerConfig, RetrieverConfig, StageConfig, TextConfig
 from kbel_jax.inputs.briefs import NAMES
 from kbel_jax.models.bundle import Model
+from kbel_jax.text.keys import word_keys
 from kbel_jax.training.export import export
 from kbel_jax.training.logs import read_metrics
 from kbel_jax.training.optimizer import OptimizerConfig
@@ -29,6 +32,7 @@ from tests.toys import STORED
 
 WORDS = ["".join(random.Random(seed).choices(string.ascii_lowercase, k=7)) for seed in range(900)]
 PROPER = [word.title() for word in WORDS[600:]]
+QUICK = OptimizerConfig(learning_rate=0.02, bias_correction=True)
 
 
 @pytest.fixture(scope="module")
@@ -36,7 +40,7 @@ def wordnet(tmp_path_factory):
     """Made-up synsets in WordNet's layout."""
     folder = tmp_path_factory.mktemp("wordnet")
     nouns = [
-        f'{n:08} 05 n 02 {WORDS[n]} 0 {WORDS[n + 200]}_tree 0 001 @ 00000000 n 0000 | a {WORDS[n + 400]}; "a use"  '
+        f'{n:08} 05 n 02 {WORDS[n]} 0 {WORDS[n + 200]}_tree 0 001 @ {n // 9:08} n 0000 | a {WORDS[n + 400]}; "a use"  '
         for n in range(150)
     ]
     (folder / "data.noun").write_text("\n".join(["  1 The licence.", *nouns]))
@@ -87,7 +91,21 @@ def tiny_cross_encoder(backbone):
     )
 
 
-def test_the_recipe_trains_a_model_that_links_a_new_kb(wordnet, lexical_model, tmp_path):
+def published_vectors(folder, tokenizer):
+    """A Model2Vec folder, whose vocabulary has a word that the tokenizer lacks."""
+    definition = json.loads(tokenizer.definition)
+    vocabulary = definition["model"]["vocab"]
+    vocabulary[WORDS[0]] = len(vocabulary)
+    table = np.random.default_rng(0).normal(size=(len(vocabulary), 24)).astype(np.float32)
+    folder.mkdir()
+    (folder / "tokenizer.json").write_text(json.dumps(definition))
+    safetensors.numpy.save_file({"embeddings": table}, folder / "model.safetensors")
+    return StageConfig(backbone=str(folder))
+
+
+def test_the_recipe_trains_a_model_that_links_a_new_kb(wordnet, lexical_model, tokenizer, tmp_path, monkeypatch):
+    monkeypatch.setattr(recipe, "word_frequencies", lambda: {"lodge": 4.0})
+    start = published_vectors(tmp_path / "published", tokenizer)
     entities, documents = make_directory(WORDS, PROPER, 80, 160, random.Random(0))
     lines = [
         {"text": d.text, "mentions": [{"start": 0, "end": len(d.text), "entity": d.spans[0].gold[0]}]}
@@ -98,13 +116,17 @@ def test_the_recipe_trains_a_model_that_links_a_new_kb(wordnet, lexical_model, t
     for name, rows in files.items():
         (tmp_path / "bodies" / f"{name}.jsonl.gz").write_bytes(gzip.compress("\n".join(map(json.dumps, rows)).encode()))
     variant = VariantConfig(size=60, real=20, generated=120, copies=2)
+    few = VariantConfig(size=10, generated=20)
     config = recipe.DefaultConfig(
         folders=recipe.Folders(data=str(tmp_path), wordnet=str(wordnet)),
         retriever=lexical_model.retriever.network.config,
         linking=LinkingConfig(candidates=24, lexical=True),
-        sources=(SourceConfig(name="bodies", real=60, synonyms=True, variants=(variant,)),),
+        sources=(
+            SourceConfig(name="bodies", real=60, synonyms=True, variants=(variant,), twins=(few,), registers=(few,)),
+        ),
+        taxonomies=(dataclasses.replace(few, enciphered=True),),
         glossaries=(VariantConfig(size=60, generated=10),),
-        token_vectors=TokenVectorsConfig(size=16, steps=30, batch_size=32),
+        token_vectors=TokenVectorsConfig(starts=(start,), size=16, steps=30, batch_size=32, optimizer=QUICK),
         width=16,
         fit=FitConfig(steps=150, batch_size=16),
         careful=tiny_cross_encoder(lexical_model.retriever.network.config.backbone),
@@ -129,6 +151,8 @@ def test_the_recipe_trains_a_model_that_links_a_new_kb(wordnet, lexical_model, t
         model=Model.load(tmp_path / "model"),
     )
     assert [link.candidates[0].id for link in linker.link_all(["birch lodge", "Hazel"])] == ["Birch", "Hazel"]
+    assert linker.model.token_vectors.words == [WORDS[0]]
+    assert linker.model.lexicon.frequency[word_keys(["lodge", "lodg"])].tolist() == pytest.approx([0.5, 0], abs=0.01)
     assert linker.model.careful_reader().stage.schema[:3] == (*NAMES, "name")
 
 
