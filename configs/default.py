@@ -118,7 +118,10 @@ def get_config() -> ConfigDict:
             linking=LinkingConfig(candidates=20, lexical=True),
             sources=SOURCES,
             width=32,
-            members=3,
+            members=4,
+            nil_bias=0.5,
+            whole_name_bias=5.0,
+            long_mention_bias=-1.1,
             fit=FitConfig(steps=9000),
             wordnet_twins=_twins(8)[:3],
             taxonomies=(

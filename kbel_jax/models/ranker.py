@@ -6,12 +6,14 @@ Shapes: B mentions, E members, C candidates each, N names of each candidate, W h
 
 import dataclasses
 import functools
+import math
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
 
 MASKED = -1e4  # The score of an empty place in a pool.
+_LOG_SHORT = math.log(5)
 _BLOCK = 32  # Mentions whose activations stay in a CPU's cache.
 
 
@@ -23,6 +25,12 @@ class RankerConfig:
     members: int = 1  # Networks trained side by side, whose average is steadier on an unseen KB.
     temperature: float = 1.0  # Above 1, it makes every answer less sure.
     nil_bias: float = 0.0  # Added to NIL's logit.
+    # Added to each candidate's logit, times the share of its name that the mention has. The sources have more short
+    # forms than other text does, so the network alone is too ready to prefer a longer name that holds the mention.
+    whole_name_bias: float = 0.0
+    # Added to NIL's logit for each factor of e by which a mention has over five words. Real text of that length always
+    # says things that its entity does not, far more than generated text.
+    long_mention_bias: float = 0.0
     # When no candidate fits, the entity may be in the KB all the same. The network says how likely that is, or else
     # `missed` is its fixed share.
     unfound: bool = False
@@ -68,7 +76,7 @@ def log_sum_exp(x: Any, axis: int, xp: Any = np) -> Any:
     return most + xp.log(xp.exp(x - most).sum(axis, keepdims=True))
 
 
-def member_scores(layers: Layers, evidence: Evidence, xp: Any) -> Any:
+def member_scores(layers: Layers, evidence: Evidence, config: RankerConfig, xp: Any) -> Any:
     """[B, E, C + 1] log probabilities; the last place is NIL. What they leave of 1 is for an unfound entity."""
 
     def linear(name: str, *inputs: Any) -> Any:
@@ -99,7 +107,15 @@ def member_scores(layers: Layers, evidence: Evidence, xp: Any) -> Any:
     weights = xp.exp(within)
     doubt = xp.stack([weights.max(3), -(weights * within).sum(3)], -1)
     outside = linear("nil_out", relu(linear("nil_in", weights @ among, doubt)))  # NIL, and perhaps an unfound entity.
+    if config.long_mention_bias:
+        log_words = 2 * entities[:, :, :1, config.entity_features.index("mention_length"), None]
+        is_nil = xp.arange(outside.shape[-1]) == 0
+        outside += config.long_mention_bias * xp.maximum(log_words - _LOG_SHORT, 0) * is_nil
     total = xp.logaddexp(0, log_sum_exp(outside, 3, xp))
+    if config.whole_name_bias:  # It moves nothing to or from NIL.
+        whole = evidence.names[..., config.name_features.index("name_share")].max(2)[:, None, None]
+        within += config.whole_name_bias * whole
+        within -= log_sum_exp(within, 3, xp)
     return xp.concatenate([within - total, outside[..., :1] - total], -1)[:, :, 0]
 
 
@@ -127,5 +143,6 @@ class Ranker:
     def __call__(self, evidence: Evidence) -> np.ndarray:
         """[B, C + 1]: the log of the members' mean probability, calibrated."""
         blocks = (slice(start, start + _BLOCK) for start in range(0, len(evidence.present), _BLOCK))
-        each = [member_scores(self._layers, Evidence(*(part[block] for part in evidence)), np) for block in blocks]
+        parts = (Evidence(*(part[block] for part in evidence)) for block in blocks)
+        each = [member_scores(self._layers, part, self.config, np) for part in parts]
         return calibrated(log_sum_exp(np.concatenate(each), 1)[:, 0] - np.log(self.config.members), self.config)

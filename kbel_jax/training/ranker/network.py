@@ -28,7 +28,7 @@ class RankerNetwork(nnx.Module):
     def __call__(self, evidence: Evidence) -> jax.Array:
         """[B, members, C + 1] log probabilities."""
         weights = {name: parameter[...] for name, parameter in parameters(self).items()}
-        return member_scores(stacked(weights, self.config, jnp), evidence, jnp)
+        return member_scores(stacked(weights, self.config, jnp), evidence, self.config, jnp)
 
 
 def untrained(config: RankerConfig, seed: int) -> Ranker:

@@ -58,6 +58,8 @@ class DefaultConfig:
     members: int = 1
     nil_bias: float = 0.0  # As in `RankerConfig`.
     missed: float = 0.0
+    whole_name_bias: float = 0.0
+    long_mention_bias: float = 0.0
     fit: FitConfig = FitConfig()
     careful: CarefulTraining = CarefulTraining()  # noqa: RUF009  # It is frozen.
 
@@ -133,7 +135,12 @@ class Job:
             self.features, members=config.members, nil_bias=config.nil_bias, missed=config.missed
         )
         start = untrained(features, config.seed)
-        return fitted(start, training, config.fit, config.seed, validate=validate, workdir=self._workdir)
+        ranker = fitted(start, training, config.fit, config.seed, validate=validate, workdir=self._workdir)
+        # Only now, or the network would learn to undo them.
+        biased = dataclasses.replace(
+            features, whole_name_bias=config.whole_name_bias, long_mention_bias=config.long_mention_bias
+        )
+        return Ranker(biased, ranker.weights)
 
     def finish(self, *, with_cross_encoder: bool) -> None:
         ranker, folder = self.ranker(), self.cross_encoder() if with_cross_encoder else None

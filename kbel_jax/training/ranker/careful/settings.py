@@ -16,7 +16,7 @@ _TEXT = TextConfig(
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
 class CarefulTraining:
-    steps: int = 10_000  # 0 leaves both stages out.
+    steps: int = 8000  # 0 leaves both stages out.
     model: RerankerConfig = RerankerConfig(backbone=_BACKBONE, revision=_REVISION, text=_TEXT)
     teacher: RetrieverConfig = RetrieverConfig(
         backbone=MINILM, text=dataclasses.replace(_TEXT, style="sep"), pooling="mean", shared=True, cosine=True
