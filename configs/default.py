@@ -119,7 +119,7 @@ def get_config() -> ConfigDict:
             sources=SOURCES,
             width=32,
             members=4,
-            nil_bias=0.5,
+            nil_bias=0.6,
             whole_name_bias=5.0,
             long_mention_bias=-1.1,
             fit=FitConfig(steps=9000),

@@ -15,6 +15,9 @@ from rapidfuzz import fuzz, process
 from kbel_jax.arrays import Groups, Hits, distinct, numbered, numbered_rows, objects
 from kbel_jax.records import Entity
 from kbel_jax.retrieval.batch import Batch
+from kbel_jax.text.keys import phrase_keys, word_keys
+from kbel_jax.text.passages import CELL_BREAK
+from kbel_jax.text.variants import LEGAL_FORMS
 from kbel_jax.text.words import words
 
 _COMPARED, _LEAST_FIT = 4, 0.25  # Candidates of each mention, whose names fit best and at least so well.
@@ -38,7 +41,9 @@ def _value(text: str) -> _Value:
         return _Value(_YEAR_KIND if text == year[0] else _DATE, year[0], year[0])
     if not numbers:
         kind = f"{len(text)} capitals" if len(text) < 4 and text.isupper() else _NAME
-        return _Value(_NO_KIND if text.islower() or spelled.count(" ") > 2 else kind, spelled, "")
+        return _Value(
+            _NO_KIND if text.islower() or spelled.count(" ") > 2 or text in LEGAL_FORMS else kind, spelled, ""
+        )
     digits, letters = sum(map(str.isdigit, text)), sum(map(str.isalpha, text))
     kind = "address" if letters > 4 else f"{digits} digits, {letters} letters" if digits > 3 else _NO_KIND
     return _Value(kind, spelled, "".join(numbers))
@@ -73,6 +78,12 @@ def _agreement(ours: list[_Value], theirs: list[_Value], our: np.ndarray, their:
     return alike
 
 
+def _are_names(values: list[_Value], batch: Batch) -> np.ndarray:
+    spellings, spelled = numbered_rows(value.spelled.split() for value in values)
+    phrases = phrase_keys(word_keys(spellings)[spelled.values], spelled.starts[:-1], spelled.starts[1:])
+    return batch.lexical.names.wholes.lookup(phrases) >= 0
+
+
 class FieldMatches:
     """Arrays have an entry for each field of each candidate that is compared."""
 
@@ -101,3 +112,7 @@ class FieldMatches:
         # A value that another field agrees with is not this field's rival.
         is_free = Groups(pairs.scores, len(values)).max(alike)[pairs.scores] < 0.6
         self.conflict = of_field.max((is_rival & is_free).astype(np.float32)) * np.maximum(1 - 1.6 * self.agreement, 0)
+        # Any cell may have a capital, as "Paid" does. And an entity's name after a comma is the next of a list.
+        is_row = np.array([one.text.startswith(CELL_BREAK, one.end) for one in batch.mentions])
+        is_foreign = is_row[mentions[self.candidates.owners]] | _are_names(ours, batch)[fields]
+        self.conflict[self.is_name & is_foreign] = 0

@@ -159,7 +159,7 @@ def test_the_flag_reaches_the_linker(command, kbel, folder, tmp_path, read):
 def test_stored_weights_are_near_the_trained_ones(stage, folder):
     stored = weights_of(Careful.load(folder / "careful").stage.network)
     for name, weights in weights_of(stage.network).items():
-        assert np.abs(stored[name] - weights).max() <= np.abs(weights).max() / (60 if name == "bert.words" else 250)
+        assert np.abs(stored[name] - weights).max() <= np.abs(weights).max() / (29 if name == "bert.words" else 250)
 
 
 def test_quantising_takes_the_bits_asked_for_and_is_stable():

@@ -74,7 +74,7 @@ CONTRASTS = {
     "words_in_sentence": ("marine", _HERE, 1.28, _ELSEWHERE),
     "fields_agree": ("thorne", "{Daniel Thorne} | Ohio | 4 March 1950", 0.69, "{Daniel Thorne} | NY | 1990-12-12"),
     "code_field_agrees": ("thorne", "{Daniel Thorne} | 04/03/1950", 1, "{Daniel Thorne} | Ohio"),
-    "code_fields_conflict": ("thorne", "{Daniel Thorne} | NY | 1990-12-12", 0.74, "{Daniel Thorne} | 312.50 | paid"),
+    "code_fields_conflict": ("thorne", "{Daniel Thorne} | NY | 1990-12-12", 0.87, "{Daniel Thorne} | 312.50 | paid"),
     "name_fields_conflict": ("paris", "A rodeo in {Paris}, Texas, in June.", 0.58, "We saw {Paris}, Texas and Rome."),
     "fuller_name_agrees": ("varley", "Charles Varley spoke. {Varley} left.", 1, "Rosa Varley spoke. {Varley} left."),
     "fuller_name_differs": (

@@ -47,7 +47,7 @@ def code_fields_conflict(pool: Pool) -> np.ndarray:
 
 
 def name_fields_conflict(pool: Pool) -> np.ndarray:
-    """How many fields are names that the record lacks, while it has others."""
+    """How many names follow the mention after commas that the record lacks, while it has others."""
     return np.tanh(pool.fields.candidates.sum(pool.fields.conflict * pool.fields.is_name) / 1.5)
 
 

@@ -46,12 +46,16 @@ class Settings:
             )
         return rng.choices([value, value.upper(), value[:-1], value.replace("-", "")], [12, 1, 1, 1])[0]
 
-    def row(self, surface: str, entity: Entity) -> Setting:
-        """Now and then a cell is out of date, and so has a stranger's value."""
-        values, stale = (short_values(one, self.columns) for one in (entity, self.rng.choice(self.strangers)))
-        cells = [self._rewritten(a, stale.get(a, v) if self.rng.random() < 0.08 else v) for a, v in values.items()]
-        cells += [MADE_UP[column](self.rng) for column in self.foreign]
-        return "", surface, "".join(CELL_BREAK + cell for cell in cells if cell)
+    def row(self, surface: str, entity: Entity, *, telling: bool = False) -> Setting:
+        """Half of the rows say nothing about the entity, as in a ledger. In the others a cell may be out of date."""
+        rng = self.rng
+        values, stale = (short_values(one, self.columns) for one in (entity, rng.choice(self.strangers)))
+        cells = [self._rewritten(a, stale.get(a, v) if rng.random() < 0.08 else v) for a, v in values.items()]
+        if not telling and rng.random() < 0.5:
+            cells = [MADE_UP[column](rng) for column in rng.sample(sorted(MADE_UP), rng.randint(0, 2))]
+        cells += [MADE_UP[column](rng) for column in self.foreign if column not in values]
+        cells += [rng.choice([str.title, str.title, str.lower])(self._filler(1, 2)) for _ in range(rng.randint(0, 3))]
+        return "", surface, "".join(CELL_BREAK + cell for cell in rng.sample(cells, len(cells)) if cell)
 
     def places(self, entity: Entity) -> list[str]:
         """The values that could follow its name after a comma."""

@@ -57,7 +57,7 @@ class _Writer:
         named = {attribute for column in kinds.naming.columns for attribute in column}
         own = sorted({a for e in kind[:20] for a in e.attributes if a not in named})
         columns = [] if rng.random() < 0.45 else rng.sample(own, min(len(own), rng.randint(1, 4)))
-        made_up = rng.sample(sorted(MADE_UP), rng.choice([0, 0, 1, 2, 3]) * bool(columns))
+        made_up = rng.sample(sorted(MADE_UP), rng.choice([0, 1, 2, 2, 3]) * bool(columns))
         self._has_aliases, self._aliases = rng.random() < 0.25, dict[str, list[str]]()
         self._kind = [self._cut(entity, kinds.naming, columns, made_up) for entity in kind]
         self._names = [_name(entity) for entity in self._kind]
@@ -113,7 +113,7 @@ class _Writer:
             lambda: settings.row(surface, entity),
             lambda: settings.apposed(surface, entity),
         ]
-        return self._rng.choices(ways, [10, 2, 1, 4, 1])[0]()
+        return self._rng.choices(ways, [10, 2, 1, 6, 1])[0]()
 
     def _absent(self, surface: str | None, entity: Entity) -> Iterator[Case]:
         """`entity` stands for the absent one in the mention's context."""
@@ -157,8 +157,8 @@ class _Writer:
         ours, theirs = (short_values(one, settings.columns) for one in (entity, stranger))
         if stranger.id in self.listed:
             return
-        if sum(ours.get(column, value) != value for column, value in theirs.items()) > 1:
-            yield settings.row(_name(entity), stranger), None
+        if sum(ours[column] != theirs[column] for column in MADE_UP if column in ours and column in theirs) > 1:
+            yield settings.row(_name(entity), stranger, telling=True), None
         if (places := settings.places(stranger)) and settings.places(entity) and places[0] not in ours.values():
             yield settings.apposed(_name(entity), stranger), None
 
