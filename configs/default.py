@@ -119,9 +119,9 @@ def get_config() -> ConfigDict:
             sources=SOURCES,
             width=32,
             members=4,
-            nil_bias=0.6,
+            nil_bias=0.8,
             whole_name_bias=5.0,
-            long_mention_bias=-1.1,
+            long_mention_bias=-1.2,
             fit=FitConfig(steps=9000),
             wordnet_twins=_twins(8)[:3],
             taxonomies=(

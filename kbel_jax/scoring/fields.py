@@ -116,3 +116,6 @@ class FieldMatches:
         is_row = np.array([one.text.startswith(CELL_BREAK, one.end) for one in batch.mentions])
         is_foreign = is_row[mentions[self.candidates.owners]] | _are_names(ours, batch)[fields]
         self.conflict[self.is_name & is_foreign] = 0
+        # A row's date is mostly that of a sale or a visit, so it counts only beside another conflict.
+        is_date = np.array([value.kind == _DATE for value in ours])[fields]
+        self.conflict[is_date] *= self.candidates.max(self.conflict * ~is_date)[self.candidates.owners[is_date]]

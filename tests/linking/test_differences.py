@@ -62,3 +62,11 @@ def test_each_sentence_chooses_its_own_namesake(example_linker):
 def test_cells_and_names_that_are_about_something_else_are_no_conflict(example_linker, rest):
     link = example_linker.link(Mention(f"Quillfeather{rest}", 0, 12))
     assert (link.entity, link.confidence > 0.7) == ("008", True)
+
+
+def test_a_rows_date_counts_only_beside_another_conflict(default_model):
+    rows = [("Ada Brell", "OH", "1950-03-04"), ("Ivo Marsh", "CA", "1961-05-06"), ("Una Pike", "TX", "1972-07-08")]
+    people = [dict(zip(("name", "state", "born"), row, strict=True)) for row in rows]
+    asked = [Mention(f"Ada Brell | {rest}", 0, 9) for rest in ("2024-01-03 | 120.00", "1990-12-12 | NY")]
+    links = Linker.from_kb(people, model=default_model).link_all(asked)
+    assert [link.entity is None for link in links] == [False, True]

@@ -196,7 +196,7 @@ class _Writer:
         while True:
             write = self._rng.choices(list(weights), list(weights.values()))[0]
             for setting, entity in write(self._rng.choice(self._entities)):
-                if entity or self._rng.random() < 300 / (300 + len(self._entities)):  # A long list lacks less.
+                if entity or self._rng.random() < 170 / (300 + len(self._entities)):  # A long list lacks less.
                     yield setting, entity
 
 

@@ -24,7 +24,7 @@ def test_twins_have_mentions_of_listed_entities_and_of_absent_ones(seed):
     task = make_twins(kinds, WORDS, {}, rng.choice([3, 40]), 200, rng)
     names = {entity.id: words(entity.attributes[task.name_columns[0]][0]) for entity in task.entities}
     assert len(names) == len(task.entities)
-    assert 20 < sum(not document.spans[0].gold for document in task.documents) < 120
+    assert 10 < sum(not document.spans[0].gold for document in task.documents) < 120
     for document in task.documents:
         (mention,), gold = document.mentions(), document.spans[0].gold
         assert set(gold) <= names.keys()
