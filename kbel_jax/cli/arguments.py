@@ -101,7 +101,7 @@ def add_linker_flags(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--careful",
         action="store_true",
-        help="a cross-encoder reads the doubtful mentions: slower, and more often right",
+        help="a cross-encoder reads the doubtful mentions: far slower, and a little more often right",
     )
     add_kb_flags(parser)
 
