@@ -2,10 +2,10 @@
 
 | Modules | Read | Give a value for each |
 |---|---|---|
-| `spelling`, `codes`, `words`, `meaning` | `NamePairs` | distinct pair of a phrase and a name |
+| `spelling`, `codes`, `words`, `meaning`, `forms`, `conflicts` | `NamePairs` | distinct pair of a phrase and a name |
 | `name` | `Pool` | name of each candidate |
-| `record`, `labels` | `Pool` | candidate |
-| `mention` | `Batch` | mention |
+| `record`, `context`, `identifiers`, `labels` | `Pool` | candidate |
+| `mention`, `kb` | `Batch` | mention |
 
 Stored models read them, so add features freely and never change what an existing one means.
 """
