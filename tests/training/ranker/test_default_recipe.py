@@ -172,3 +172,21 @@ def test_a_run_of_format_version_2_keeps_its_token_vectors(tmp_path):
         kept = (tmp_path / "token_vectors" / "token_vectors.safetensors").read_bytes()
     assert kept == (STORED / "tuned" / "sketch.safetensors").read_bytes()
     assert [path.name for path in sorted(tmp_path.glob("[mr]*/"))] == ["model.version-2", "ranker.version-2"]
+
+
+def test_a_run_of_format_version_3_sets_aside_what_read_other_features(tmp_path):
+    config = recipe.DefaultConfig(
+        folders=recipe.Folders(data=""), retriever=RetrieverConfig(), linking=LinkingConfig(), sources=()
+    )
+    later = ("careful", "taxonomies", "wordnet_twins", "whole_name_bias", "long_mention_bias")
+    former = {name: value for name, value in dataclasses.asdict(config).items() if name not in later}
+    former["token_vectors"]["taught"] = 120_000
+    del former["token_vectors"]["starts"]
+    storage.write_manifest(tmp_path, "workdir", 3, {"config": former, "stages": {}})
+    for folder in ("token_vectors/checkpoints/1500", "examples/wordnet", "ranker/checkpoints/2000"):
+        (tmp_path / folder).mkdir(parents=True)
+    (tmp_path / "token_vectors" / "token_vectors.safetensors").write_bytes(b"finished")
+    with claimed(tmp_path, config):
+        assert (tmp_path / "token_vectors" / "token_vectors.safetensors").read_bytes() == b"finished"
+    assert {path.name for path in tmp_path.glob("*/")} == {"token_vectors", "examples.version-3", "ranker.version-3"}
+    assert not (tmp_path / "token_vectors" / "checkpoints").exists()
