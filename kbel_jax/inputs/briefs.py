@@ -19,7 +19,7 @@ _FIELD_TOKENS = 18  # Of an attribute that others follow, so that a long descrip
 
 def brief(entity: Entity, naming: Naming, matched: Sequence[str]) -> Entity:
     """The shown name, those of the `matched` names that add to it, and the attributes that hold no names."""
-    name, named = naming.written(entity)[0], {attribute for column in naming.columns for attribute in column}
+    name, named = naming.written(entity)[0], naming.attributes
     aliases = tuple(dict.fromkeys(alias for alias in matched if alias.casefold() not in name.casefold()))
     others = {attribute: values for attribute, values in entity.attributes.items() if attribute not in named}
     return Entity(entity.id, {NAMES[0]: (name,)} | ({NAMES[1]: aliases} if aliases else {}) | others)

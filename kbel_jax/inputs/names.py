@@ -1,6 +1,7 @@
 """An entity's names, given the attributes that hold them."""
 
 import dataclasses
+import functools
 import re
 from collections.abc import Iterator, Sequence
 
@@ -36,6 +37,11 @@ class Naming:
     @property
     def labels(self) -> list[str]:
         return ["+".join(column) for column in self.columns]
+
+    @functools.cached_property
+    def attributes(self) -> frozenset[str]:
+        """Those that hold names, or parts of them."""
+        return frozenset(attribute for column in self.columns for attribute in column)
 
     def written(self, entity: Entity) -> list[str]:
         """The entity's names as the KB has them. An entity with none goes by its id."""

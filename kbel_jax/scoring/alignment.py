@@ -61,6 +61,11 @@ class Alignment:
         return Matches(Groups(cells + shifts[their], len(self.ours.values)), Groups(their, len(self.entry)), cells)
 
     @functools.cached_property
+    def our_share(self) -> np.ndarray:
+        """[P]: of the phrase's weight, what the name matches."""
+        return self.our_pairs.sum(self.matched) / self.our_total
+
+    @functools.cached_property
     def in_order(self) -> np.ndarray:
         """[P]: the best match, and one more for each two neighbours in the name that are neighbours in the phrase."""
         our, their = self._matches.our.owners, self._matches.their.owners

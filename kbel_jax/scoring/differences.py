@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kbel_jax.arrays import Groups, Ragged, padded
+from kbel_jax.arrays import Groups, Ragged, distinct, padded, paired
 from kbel_jax.index.vocabulary import Vocabulary
 from kbel_jax.retrieval.batch import Batch
 from kbel_jax.scoring.alignment import Alignment
@@ -72,8 +72,8 @@ class Differences:
         # A word that the KB has is no slip.
         is_in_kb = batch.lexical.records.postings.lookup(phrases.vocabulary.keys) >= 0
         ours = ours._replace(known=np.maximum(ours.known, is_in_kb * np.float32(0.9)))
-        distinct, places = np.unique(aligned.words.entry_words, return_inverse=True)
-        theirs = Standing.of(vocabulary.keys[distinct], lexicon).take(places)
+        words, places = distinct(aligned.words.entry_words)
+        theirs = Standing.of(vocabulary.keys[words], lexicon).take(places)
         our_words = Ragged(phrases.words.values[aligned.ours.values], aligned.ours.starts)
         self.ours = Side(our_words, phrases.vocabulary, ours.take(our_words.values), aligned.covered == 1)
         self.theirs = Side(aligned.theirs, vocabulary, theirs.take(aligned.entry), aligned.found == 1)
@@ -155,10 +155,7 @@ class Differences:
         found = []
         for step in (-1, 1):
             our_next, their_next = ours.neighbour(ours.keys, our, step), theirs.neighbour(theirs.keys, their, step)
-            keys = [
-                side.pairs.owners[w].astype("u8") << np.uint64(32) | n
-                for side, w, n in ((ours, our, our_next), (theirs, their, their_next))
-            ]
+            keys = paired(ours.pairs.owners[our], our_next), paired(theirs.pairs.owners[their], their_next)
             _, one, other = np.intersect1d(*keys, return_indices=True)
             found.append(np.stack([our[one], their[other]])[:, our_next[one] > 0])
         our, their = np.hstack(found)

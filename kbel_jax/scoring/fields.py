@@ -49,7 +49,7 @@ def _value(text: str) -> _Value:
     return _Value(kind, spelled, "".join(numbers))
 
 
-def _values_of(entity: Entity, names: set[str]) -> list[str]:
+def _values_of(entity: Entity, names: frozenset[str]) -> list[str]:
     cells = (values[:3] for attribute, values in entity.attributes.items() if attribute not in names)
     return sorted((value for values in cells for value in values if len(value) <= _LONGEST), key=len)[:_VALUES]
 
@@ -98,7 +98,7 @@ class FieldMatches:
         self.agreement, self.conflict = np.zeros((2, len(fields)), np.float32)
 
         records, places = distinct(rows[compared])
-        names = set(itertools.chain.from_iterable(batch.index.naming.columns))
+        names = batch.index.naming.attributes
         texts, of_record = numbered_rows(_values_of(batch.index.entities[row], names) for row in records.tolist())
         if not texts:
             return

@@ -57,8 +57,8 @@ class Pool:
     @functools.cached_property
     def fields(self) -> FieldMatches:
         """Only for candidates whose names fit, because each has its record read."""
-        names, words = self.names, self.names.pairs.aligned
-        shares = np.maximum(words.our_pairs.sum(words.matched) / words.our_total, names.pairs.trigram_cosines)
+        names = self.names
+        shares = np.maximum(names.pairs.aligned.our_share, names.pairs.trigram_cosines)
         fits = Groups(names.candidates, len(self.rows)).max(shares[names.pair])
         return FieldMatches(self.batch, self.mentions, self.rows, fits)
 

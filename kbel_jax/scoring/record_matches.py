@@ -59,6 +59,11 @@ class RecordMatches:
     def strongest(self, selected: np.ndarray, amounts: np.ndarray) -> np.ndarray:
         return self.candidates.max(amounts * selected)
 
+    @functools.cached_property
+    def bm25(self) -> np.ndarray:
+        """[K]: for the words of the mention."""
+        return self.candidates.sum(self.stress * self.rarity * (self.is_word & ~self.outside))
+
     def holds(self, candidates: np.ndarray, terms: np.ndarray) -> np.ndarray:
         """Whether each of these candidates has a term that its document has."""
         return np.isin(paired(candidates, terms), paired(self.candidates.owners, self._terms))

@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from kbel_jax.arrays import numbered
 from kbel_jax.scoring.pool import Pool
 
 _OPENING = 2000  # Characters of a document that say what it is about.
@@ -15,8 +14,7 @@ def sentence_similarity(pool: Pool) -> np.ndarray:
 
 def document_similarity(pool: Pool) -> np.ndarray:
     """The same for the opening of its document."""
-    texts, of_mention = numbered(mention.text for mention in pool.batch.mentions)
-    return 2 * pool.cosines([text[:_OPENING] for text in texts], of_mention)
+    return 2 * pool.cosines([text[:_OPENING] for text in pool.batch.documents.texts], pool.batch.document)
 
 
 def values_in_sentence(pool: Pool) -> np.ndarray:

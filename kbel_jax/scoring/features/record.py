@@ -22,19 +22,14 @@ def record_share(pool: Pool) -> np.ndarray:
     return pool.records.share(pool.records.in_record)
 
 
-def _bm25(pool: Pool) -> np.ndarray:
-    terms = pool.records
-    return terms.candidates.sum(terms.stress * terms.rarity * (terms.is_word & ~terms.outside))
-
-
 def record_bm25(pool: Pool) -> np.ndarray:
     """The record's BM25 for the words of the mention."""
-    return np.log1p(_bm25(pool))
+    return np.log1p(pool.records.bm25)
 
 
 def record_bm25_share(pool: Pool) -> np.ndarray:
     """The same, as a share of the best of the pool."""
-    scores = _bm25(pool)
+    scores = pool.records.bm25
     return scores / (Groups(pool.mentions, len(pool.batch)).max(scores)[pool.mentions] + 0.05)
 
 

@@ -7,8 +7,7 @@ from kbel_jax.scoring.name_pairs import NamePairs
 
 def mention_share(pairs: NamePairs) -> np.ndarray:
     """The share of the mention's weight that the name matches."""
-    words = pairs.aligned
-    return words.our_pairs.sum(words.matched) / words.our_total
+    return pairs.aligned.our_share
 
 
 def mention_exact_share(pairs: NamePairs) -> np.ndarray:

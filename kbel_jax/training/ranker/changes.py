@@ -8,9 +8,8 @@ from collections.abc import Callable, Mapping, Sequence
 
 from kbel_jax.text.variants import LEGAL_FORMS
 from kbel_jax.text.words import initials
-from kbel_jax.training.ranker.respelling import respell, typo
+from kbel_jax.training.ranker.respelling import respell, typo, unqualified_words
 
-_QUALIFIER = re.compile(r"\s+\([^()]*\)$")
 _NUMBER = re.compile(r"\d+")
 _ROMAN = ("II", "III", "IV", "V", "VI")
 _NEGATIONS = ("non ", "non-", "not ", "anti-", "without ", "ex-")
@@ -29,7 +28,7 @@ class Changes:
     rng: random.Random
 
     def _changed(self, name: str, weights: dict[Change, float]) -> str | None:
-        words = _QUALIFIER.sub("", name).split()
+        words = unqualified_words(name)
         for change in self.rng.choices(list(weights), list(weights.values()), k=6):
             if (changed := change(words)) != words and changed:
                 return " ".join(changed)

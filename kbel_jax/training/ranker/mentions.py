@@ -9,6 +9,12 @@ from kbel_jax.records import Document, Entity, Span
 from kbel_jax.training.ranker.respelling import respell, shorten
 
 
+def filler(prose: Sequence[str], low: int, high: int, rng: random.Random) -> str:
+    """A stretch of `low` to `high` words."""
+    start = rng.randrange(len(prose))
+    return " ".join(prose[start : start + rng.randint(low, high)])
+
+
 @dataclasses.dataclass(frozen=True)
 class MentionWriter:
     naming: Naming
@@ -18,8 +24,7 @@ class MentionWriter:
 
     def _values(self, entity: Entity, count: int) -> list[str]:
         """A few of the short values that someone might write beside the entity's name."""
-        names = {attribute for column in self.naming.columns for attribute in column}
-        cells = [values for attribute, values in entity.attributes.items() if attribute not in names]
+        cells = [values for attribute, values in entity.attributes.items() if attribute not in self.naming.attributes]
         values = [self.rng.choice(cell) for cell in cells]
         short = [
             v
@@ -31,8 +36,7 @@ class MentionWriter:
         return self.rng.sample(short, min(count, len(short)))
 
     def _filler(self, low: int, high: int) -> str:
-        start = self.rng.randrange(len(self.prose))
-        return " ".join(self.prose[start : start + self.rng.randint(low, high)])
+        return filler(self.prose, low, high, self.rng)
 
     def _stranger(self, among: Sequence[Entity] = ()) -> str:
         names = self.naming.written(self.rng.choice(among or self.others))

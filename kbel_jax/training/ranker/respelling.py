@@ -55,8 +55,12 @@ def _inflect(words: list[str], rng: random.Random) -> list[str]:
 _CHANGES = (typo, _clip, _drop, _rotate, _join, _repunctuate, _inflect)
 
 
+def unqualified_words(name: str) -> list[str]:
+    return re.sub(r"\s+\([^()]*\)$", "", name).split()
+
+
 def respell(name: str, rng: random.Random, changes: int) -> str:
-    words = re.sub(r"\s+\([^()]*\)$", "", name).split()
+    words = unqualified_words(name)
     for change in rng.sample(_CHANGES, changes):
         words = change(words, rng)
     text = " ".join(words)
@@ -65,7 +69,7 @@ def respell(name: str, rng: random.Random, changes: int) -> str:
 
 def shorten(name: str, rng: random.Random) -> str:
     """A surname, a first name, the head of a phrase, or an acronym."""
-    words = re.sub(r"\s+\([^()]*\)$", "", name).split()
+    words = unqualified_words(name)
     if len(words) > 2 and rng.random() < 0.3:
         return initials([word.lower() for word in words]).upper() or name
     count = 1 if len(words) < 4 else 2

@@ -8,6 +8,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 from kbel_jax.records import Document, Entity, Span
+from kbel_jax.training.ranker.mentions import filler
 from kbel_jax.training.ranker.variants import Task
 
 
@@ -58,14 +59,11 @@ def make_taxonomy(hierarchy: Hierarchy, prose: Sequence[str], size: int, count: 
         entities.append(Entity(parent.id, {attribute: (value,) for attribute, value in cells.items() if value}))
         asked += [(child, parent.id) for child in unlisted[len(examples) :][:6]]
 
-    def filler() -> str:
-        first = rng.randrange(len(prose))
-        return " ".join(prose[first : first + rng.randint(3, 25)])
-
     documents = []
     for child, answer in rng.sample(asked, min(count, len(asked))):
         name, definition = _name(child), hierarchy.defined(child) or _name(child)
-        texts = [name, definition, f"{name}, {definition}", f"{filler()} {definition}. {filler()}"]
+        before, after = (filler(prose, 3, 25, rng) for _ in range(2))
+        texts = [name, definition, f"{name}, {definition}", f"{before} {definition}. {after}"]
         text = rng.choices(texts, [5, 2, 1, 2])[0]
         text = text[0].upper() + text[1:] if has_capitals else text
         documents.append(Document(None, text, (Span(0, len(text), (answer,)),)))

@@ -54,8 +54,7 @@ class _Writer:
         self, kinds: Kinds, size: int, prose: Sequence[str], opposites: Mapping[str, Sequence[str]], rng: random.Random
     ) -> None:
         self._rng, kind = rng, kinds.draw(max(3 * size, 150), rng)
-        named = {attribute for column in kinds.naming.columns for attribute in column}
-        own = sorted({a for e in kind[:20] for a in e.attributes if a not in named})
+        own = sorted({a for e in kind[:20] for a in e.attributes if a not in kinds.naming.attributes})
         columns = [] if rng.random() < 0.45 else rng.sample(own, min(len(own), rng.randint(1, 4)))
         made_up = rng.sample(sorted(MADE_UP), rng.choice([0, 1, 2, 2, 3]) * bool(columns))
         self._has_aliases, self._aliases = rng.random() < 0.25, dict[str, list[str]]()
